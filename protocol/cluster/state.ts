@@ -1,0 +1,73 @@
+import type { Catalog } from './prices.ts';
+import type { Memory, PodFact, Policy, Row, TableName } from './facts.ts';
+
+/** The key of the single row in the `catalog`, `policy` and `memory` tables. */
+export const ONLY = '';
+
+export const DEFAULT_POLICY: Policy = {
+  deprovisioners: { expiration: true, drift: true, emptiness: true, consolidation: true },
+  scoring: 'LeastAllocated',
+};
+export const EMPTY_MEMORY: Memory = { version: 1, soldOut: {}, pausedPools: {}, givenBack: {}, cameBack: {} };
+const NO_CATALOG: Catalog = { source: 'none', region: null, date: null, builtIn: false, types: [] };
+
+export const offeringKey = (of: { instanceType: string | null; zone: string | null; capacityType: string }) =>
+  `${of.instanceType ?? '*'}@${of.zone ?? '*'}/${of.capacityType}`;
+
+/** One row to write, or to delete if it has no `fact`. */
+export type Change =
+  | { [Table in TableName]: { table: Table; key: string; fact?: Row<Table> } }[TableName]
+  | { table: 'pods'; key: string; fact?: PodFact };
+
+type Tables = { readonly [Table in TableName]: Map<string, Row<Table>> };
+
+/** All that is known of one cluster. Facts are never changed in place, so they can key caches. */
+export class ClusterState {
+  readonly pods = new Map<string, PodFact>();
+  readonly tables: Tables = {
+    nodes: new Map(),
+    claims: new Map(),
+    pools: new Map(),
+    overlays: new Map(),
+    pdbs: new Map(),
+    workloads: new Map(),
+    services: new Map(),
+    namespaces: new Map(),
+    volumeClaims: new Map(),
+    volumes: new Map(),
+    storageClasses: new Map(),
+    attachLimits: new Map(),
+    catalog: new Map(),
+    policy: new Map(),
+    memory: new Map(),
+  };
+
+  rows(table: Change['table']): Map<string, unknown> {
+    return table === 'pods' ? this.pods : this.tables[table];
+  }
+
+  apply({ table, key, fact }: Change): void {
+    if (fact === undefined) this.rows(table).delete(key);
+    else this.rows(table).set(key, fact);
+  }
+
+  /** The changes that build this state from nothing. */
+  *contents(): Iterable<Change> {
+    for (const [table, rows] of Object.entries(this.tables)) {
+      for (const [key, fact] of rows) yield { table, key, fact } as Change;
+    }
+    for (const [key, fact] of this.pods) yield { table: 'pods', key, fact };
+  }
+
+  get catalog(): Catalog {
+    return this.tables.catalog.get(ONLY) ?? NO_CATALOG;
+  }
+
+  get policy(): Policy {
+    return this.tables.policy.get(ONLY) ?? DEFAULT_POLICY;
+  }
+
+  get memory(): Memory {
+    return this.tables.memory.get(ONLY) ?? EMPTY_MEMORY;
+  }
+}

@@ -1,0 +1,63 @@
+// What the pool can be asked. A task names nodes and pods; the cluster itself is in the shared snapshot.
+import type { PodShape } from '../protocol/cluster/scheduling.ts';
+import type { Blocker, Command, CommandRecord, Kept, Move, Reason } from '../protocol/command.ts';
+
+/** A log of encoded frames in shared memory. A worker decodes only the bytes that it has not yet seen. */
+export type SharedSnapshot = { cluster: string; log: string; buffer: SharedArrayBuffer; length: number };
+
+/** What the executor has done that the snapshot may not show yet. */
+export type Recent = {
+  /** By node name; `null` for a record taken off. */
+  records: Record<string, CommandRecord | null>;
+  /** Evicted pods whose successor has not been seen. */
+  evicted: { key: string; uid: string; shape: PodShape }[];
+};
+
+export type Situation = {
+  now: number;
+  /** `preview` treats every pool as adopted and estimated prices as good; `live` does neither. */
+  mode: 'preview' | 'live';
+  recent?: Recent;
+};
+
+export type Verdict = { node: string; price: number | null; moves: Move[] } & (
+  { removable: true; code: 'fits' | 'empty'; message: string } | ({ removable: false } & Blocker)
+);
+
+/** Costs are whole micro-dollars an hour, of the nodes whose price is known; `null` if none is. */
+export type Plan = {
+  cost: { before: number | null; after: number | null; lowerBound: number | null };
+  /** How many of today's nodes have no known price. */
+  unpriced: number;
+  /** The prices are the built-in ones and the cluster is not known to be in their region. */
+  estimated: boolean;
+  waves: Command[][];
+  /** Every node of today that is still there at the end. */
+  kept: Kept[];
+};
+
+export type Tasks = {
+  /** Could each of these nodes go alone, with no replacement? */
+  explain: { input: { nodes: string[] }; output: Verdict[] };
+  /** A command for each of these nodes alone, with replacements where its pods need them. */
+  replace: { input: { nodes: string[]; reason: Reason }; output: { commands: Command[]; kept: Kept[] } };
+  /**
+   * Judges commands in turn, each against the cluster, the commands in flight and those admitted before it: that the
+   * reason is true, vetoes, limits, the saving, and that every pod fits. Budgets are left to the executor.
+   * An admitted command comes back with today's forecast as its moves.
+   */
+  admit: { input: { commands: Command[] }; output: ({ admitted: Command } | { refused: Blocker })[] };
+  /**
+   * Which of these waiting nodes could start to drain now, each after those before it: its pods fit on nodes that are
+   * Ready and staying. `wait` means that they will once the booting nodes are up.
+   */
+  start: { input: { nodes: string[] }; output: ('start' | 'wait' | { stuck: Blocker })[] };
+  /**
+   * The pods of draining nodes that are safe to evict now, hardest first, with their forecast, and the draining nodes
+   * whose other pods no longer fit. `willing` lists the pods that pacing permits, and how many of each group.
+   */
+  evict: {
+    input: { willing: { pods: string[]; allowed: number }[] };
+    output: { evict: Move[]; stuck: ({ node: string } & Blocker)[] };
+  };
+};
