@@ -61,3 +61,10 @@ export type Tasks = {
     output: { evict: Move[]; stuck: ({ node: string } & Blocker)[] };
   };
 };
+
+export type Request<Name extends keyof Tasks = keyof Tasks> = {
+  task: Name;
+  snapshot: SharedSnapshot;
+  situation: Situation;
+  input: Tasks[Name]['input'];
+};

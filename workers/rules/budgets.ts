@@ -1,0 +1,83 @@
+import type { Budget } from '../../protocol/cluster/facts.ts';
+import type { Reason } from '../../protocol/command.ts';
+import { unusedReplacements, type Machine } from './machines.ts';
+import { isActive } from './schedule.ts';
+
+/** Plain nodes have no pool to set their pace, so they get Karpenter's default. */
+const PLAIN_NODE_BUDGETS: Budget[] = [{ nodes: '10%' }];
+
+/** How many of `size` nodes may be disrupted at once. One budget that cannot be read makes it 0, as in Karpenter. */
+export function allowance(budgets: readonly Budget[], reason: Reason, size: number, now: number): number {
+  let least = Infinity;
+  for (const { nodes, reasons, schedule, durationMs } of budgets) {
+    const [, count, percent] = /^(\d+)(%?)$/.exec(nodes) ?? [];
+    const active = schedule === undefined || isActive(schedule, durationMs ?? 0, now);
+    if (count === undefined || active === undefined) return 0;
+    if (active && (reasons?.includes(reason) ?? true)) {
+      least = Math.min(least, percent ? Math.ceil((size * Number(count)) / 100) : Number(count));
+    }
+  }
+  return least;
+}
+
+/** Whatever took it out of service, a node holds a place until it is gone. */
+export function holdsPlace({ initialized, node, deleting, record }: Machine): boolean {
+  return initialized && (!node?.ready || deleting || (record !== undefined && record.phase !== 'waiting'));
+}
+
+type Ledger = { budgets: readonly Budget[]; size: number; holders: Set<Machine>; allowed: Map<Reason, number> };
+
+/** The places in every pool's budget at one moment. Pools are named; plain nodes share the pool `undefined`. */
+export class Places {
+  readonly #ledgers = new Map<string | undefined, Ledger>();
+  readonly #now: number;
+
+  constructor(machines: readonly Machine[], now: number) {
+    this.#now = now;
+    const unused = new Set(unusedReplacements(machines));
+    for (const machine of machines) {
+      if (!machine.initialized || unused.has(machine)) continue;
+      const ledger = this.#ledgerOf(machine);
+      if (!machine.claim?.terminating) ledger.size++;
+      if (holdsPlace(machine)) ledger.holders.add(machine);
+    }
+  }
+
+  #ledgerOf({ claim, pool }: Machine): Ledger {
+    let ledger = this.#ledgers.get(claim?.pool);
+    if (!ledger) {
+      const budgets = claim ? (pool?.budgets ?? [{ nodes: '0' }]) : PLAIN_NODE_BUDGETS;
+      this.#ledgers.set(claim?.pool, (ledger = { budgets, size: 0, holders: new Set(), allowed: new Map() }));
+    }
+    return ledger;
+  }
+
+  /** The whole budget, held or not. */
+  allowed(pool: string | undefined, reason: Reason): number {
+    const ledger = this.#ledgers.get(pool);
+    if (!ledger) return 0;
+    if (!ledger.allowed.has(reason))
+      ledger.allowed.set(reason, allowance(ledger.budgets, reason, ledger.size, this.#now));
+    return ledger.allowed.get(reason)!;
+  }
+
+  holders(pool: string | undefined): Machine[] {
+    return [...(this.#ledgers.get(pool)?.holders ?? [])];
+  }
+
+  free(pool: string | undefined, reason: Reason): number {
+    return Math.max(0, this.allowed(pool, reason) - (this.#ledgers.get(pool)?.holders.size ?? 0));
+  }
+
+  /** A node that is already out of service needs no second place. */
+  canTake(machine: Machine, reason: Reason): boolean {
+    const { holders } = this.#ledgerOf(machine);
+    return holders.size + (holders.has(machine) ? 0 : 1) <= this.allowed(machine.claim?.pool, reason);
+  }
+
+  take(machine: Machine, reason: Reason): boolean {
+    if (!this.canTake(machine, reason)) return false;
+    this.#ledgerOf(machine).holders.add(machine);
+    return true;
+  }
+}

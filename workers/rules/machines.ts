@@ -1,0 +1,56 @@
+import type { ClaimFact, NodeFact, PoolFact } from '../../protocol/cluster/facts.ts';
+import type { ClusterState } from '../../protocol/cluster/state.ts';
+import type { CommandRecord } from '../../protocol/command.ts';
+import { compareText } from '../../protocol/selectors.ts';
+
+/** A node with its claim and pool. One that is still booting has only a claim; a plain node has only a node. */
+export type Machine = {
+  /** The node's name or, until there is a node, the claim's. */
+  name: string;
+  node: NodeFact | undefined;
+  claim: ClaimFact | undefined;
+  pool: PoolFact | undefined;
+  /** Of the command that is removing it. */
+  record: CommandRecord | undefined;
+  initialized: boolean;
+  deleting: boolean;
+};
+
+/** Sorted by name. `records` overrides what the nodes carry, for writes that the state does not show yet. */
+export function machinesOf(state: ClusterState, records: Record<string, CommandRecord | null> = {}): Machine[] {
+  const { nodes, claims, pools } = state.tables;
+  const unpaired = new Map([...claims.values()].map((claim) => [claim.providerId || claim.name, claim]));
+  const join = (name: string, node: NodeFact | undefined, claim: ClaimFact | undefined): Machine => {
+    const record = Object.hasOwn(records, name) ? records[name] : node?.record;
+    return {
+      name,
+      node,
+      claim,
+      pool: claim && pools.get(claim.pool),
+      record: record === 'unreadable' || record === null ? undefined : record,
+      initialized: node !== undefined && (claim === undefined || claim.initializedAt !== undefined),
+      deleting: Boolean(node?.deleting || claim?.deleting),
+    };
+  };
+  const machines = [...nodes.values()].map((node) => {
+    const claim = unpaired.get(node.providerId);
+    unpaired.delete(node.providerId);
+    return join(node.name, node, claim);
+  });
+  for (const claim of unpaired.values()) machines.push(join(claim.name, undefined, claim));
+  return machines.sort((a, b) => compareText(a.name, b.name));
+}
+
+/** Replacements launched ahead: no node of their command has begun to drain. */
+export function unusedReplacements(machines: readonly Machine[]): Machine[] {
+  const started = new Map<string, boolean>();
+  for (const { record } of machines) {
+    if (record) started.set(record.id, started.get(record.id) === true || record.phase !== 'waiting');
+  }
+  return machines.filter(({ claim }) => claim?.command !== undefined && started.get(claim.command) === false);
+}
+
+/** When Karpenter will delete it, whatever runs there. */
+export function deadlineOf({ claim }: Machine): number {
+  return claim?.lifetimeMs === undefined ? Infinity : claim.createdAt + claim.lifetimeMs;
+}
