@@ -1,0 +1,54 @@
+// usage: npm test [-- FILTER...]   Runs the test files whose path holds any FILTER; without one, all of them.
+import { readdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { parseArgs } from 'node:util';
+import colors from 'picocolors';
+import { supervise, type Result } from './runner/supervise.ts';
+import { program } from './support/programs.ts';
+
+const { values, positionals: filters } = parseArgs({
+  allowPositionals: true,
+  options: { root: { type: 'string', default: import.meta.dirname } },
+});
+const timeoutMs = 1000 * (Number(process.env.TEST_TIMEOUT) || 180);
+const counts = { passed: 0, failed: 0, skipped: 0 };
+const failures: string[] = [];
+const MARKS = { passed: colors.green('ok  '), failed: colors.red('FAIL'), skipped: colors.yellow('skip') };
+
+function record(file: string, { name, outcome, detail, ms = 0 }: Result): void {
+  counts[outcome]++;
+  console.log(`  ${MARKS[outcome]} ${name}${ms >= 1000 ? colors.dim(` (${Math.round(ms / 1000)} s)`) : ''}`);
+  if (detail) console.log(detail.replace(/^/gm, '       '));
+  if (outcome === 'failed') failures.push(`${file}: ${name}`);
+}
+
+/** Done ahead of a full run, since a slow download must not count against a test's time. */
+function installPrograms(): void {
+  for (const name of ['nats-server', 'kube-apiserver'] as const) {
+    try {
+      program(name);
+    } catch {
+      // Each test that needs the program says so.
+    }
+  }
+}
+
+const files = readdirSync(values.root, { recursive: true, encoding: 'utf8' })
+  .filter((file) => file.endsWith('.test.ts'))
+  .map((file) => relative('.', join(values.root, file)))
+  .sort();
+const chosen = files.filter((file) => filters.length === 0 || filters.some((filter) => file.includes(filter)));
+
+if (filters.length === 0) installPrograms();
+for (const filter of filters.length > 0 ? filters : ['.test.ts']) {
+  if (!files.some((file) => file.includes(filter)))
+    record(filter, { name: `no test file matches "${filter}"`, outcome: 'failed' });
+}
+for (const file of chosen) {
+  console.log(colors.bold(file));
+  await supervise(file, timeoutMs, (result) => record(file, result));
+}
+
+console.log(['', ...failures.map((failure) => `${MARKS.failed} ${failure}`)].join('\n'));
+console.log(`${counts.passed} passed, ${counts.failed} failed${counts.skipped ? `, ${counts.skipped} skipped` : ''}`);
+process.exitCode = counts.failed > 0 ? 1 : 0;
