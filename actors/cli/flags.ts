@@ -1,0 +1,36 @@
+// The flags of each command, as `main.ts` parses them.
+import type { Role } from '../../protocol/events.ts';
+
+export type ClusterFlags = { kubeconfig?: string; context?: string };
+export type OutputFlags = { output: 'text' | 'json' };
+
+type QuestionFlags = ClusterFlags &
+  OutputFlags & {
+    config?: string;
+    catalog?: string;
+    /** Milliseconds since the epoch. */
+    now?: number;
+    workers?: number;
+  };
+
+export type PlanFlags = QuestionFlags & { waves?: number };
+export type ExplainFlags = QuestionFlags & { all?: boolean };
+export type DumpFlags = ClusterFlags & { config?: string };
+export type AdoptFlags = ClusterFlags & { config?: string; dryRun?: boolean };
+export type ReleaseFlags = AdoptFlags;
+
+export type RunFlags = {
+  kubeconfig?: string;
+  /** Absent for the current context. */
+  context?: string[];
+  config?: string;
+  catalog?: string;
+  nats?: string;
+  roles?: Role[];
+  dryRun?: boolean;
+  workers?: number;
+  logLevel: string;
+  logFormat?: 'text' | 'json';
+};
+
+export type StatusFlags = OutputFlags & { nats?: string; context?: string[] };

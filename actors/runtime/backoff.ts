@@ -1,0 +1,3 @@
+/** Doubles with each failure in a row, with jitter so that those who failed together do not return together. */
+export const backoffMs = (failures: number, firstMs: number, mostMs: number): number =>
+  Math.min(mostMs, firstMs * 2 ** (failures - 1)) * (0.75 + Math.random() / 4);

@@ -1,0 +1,88 @@
+// Every NATS subject. Each is `ebb.v1.<cluster>.<sender>.<topic>`, so one pattern grants a role or a cluster its own.
+import { Packr } from 'msgpackr';
+import { z } from 'zod';
+import { Proposal } from './command.ts';
+import { Decision, ExecutorReport, Health, Inventory, Progress, Status, type Role } from './events.ts';
+
+const ROOT = 'ebb.v1';
+
+/** In place of a cluster's name, to subscribe to all of them. */
+export const EVERY_CLUSTER = Symbol('every cluster');
+type Scope = string | typeof EVERY_CLUSTER;
+
+export type Subject<Body> = {
+  name: string;
+  /** The ingest signs it, and a bus that trusts one ingest drops any other's. */
+  signed: boolean;
+  encode(body: Body): Uint8Array;
+  /** Throws on anything malformed. `from` is the subject that it arrived on. */
+  decode(bytes: Uint8Array, from: string): Body;
+};
+
+/** Letters, digits and `-` stand for themselves. Every other UTF-16 unit is escaped, so no two names share a token. */
+export const clusterToken = (cluster: string): string =>
+  cluster.replace(/[^A-Za-z0-9-]/g, (unit) => {
+    const code = unit.charCodeAt(0);
+    return code < 0x100 ? `_${code.toString(16).padStart(2, '0')}` : `_u${code.toString(16).padStart(4, '0')}`;
+  }) || '_';
+
+export const HEARTBEAT_MS = 1000;
+
+/** A frame, or with none a heartbeat. One subject carries both, so that they arrive in order. */
+export const SnapshotUpdate = z.object({
+  cluster: z.string(),
+  /** New each time the ingest starts. */
+  epoch: z.string(),
+  revision: z.number(),
+  sentAt: z.number(),
+  /** Why this state must not be acted on. */
+  doubt: z.string().nullable(),
+  frame: z.object({ full: z.boolean(), bytes: z.instanceof(Uint8Array) }).nullable(),
+});
+export type SnapshotUpdate = z.infer<typeof SnapshotUpdate>;
+
+type Codec = { encode(body: unknown): Uint8Array; decode(bytes: Uint8Array): unknown };
+
+const packr = new Packr({ useRecords: false, structuredClone: false });
+const msgpack: Codec = { encode: (body) => packr.pack(body), decode: (bytes) => packr.unpack(bytes) };
+const json: Codec = {
+  encode: (body) => Buffer.from(JSON.stringify(body)),
+  decode: (bytes) => JSON.parse(new TextDecoder().decode(bytes)),
+};
+
+function subject<Body extends object>(name: string, codec: Codec, schema: z.ZodType<Body>): Subject<Body> {
+  return {
+    name,
+    signed: false,
+    encode: (body) => codec.encode(body),
+    decode(bytes, from) {
+      const body = schema.parse(codec.decode(bytes));
+      // NATS permissions cover subjects, so a body must not speak for another cluster than its subject's.
+      if ('cluster' in body && !from.startsWith(at(String(body.cluster), ''))) throw new Error('wrong cluster');
+      return body;
+    },
+  };
+}
+
+const at = (scope: Scope, rest: string) => `${ROOT}.${scope === EVERY_CLUSTER ? '*' : clusterToken(scope)}.${rest}`;
+const Empty = z.object({});
+
+export const subjects = {
+  snapshot: (cluster: string): Subject<SnapshotUpdate> => ({
+    ...subject(at(cluster, 'ingest.snapshot'), msgpack, SnapshotUpdate),
+    signed: true,
+  }),
+  /** Asks the ingest for a full frame. */
+  snapshotWanted: (cluster: string) => subject(at(cluster, 'ask.snapshot'), msgpack, Empty),
+  /** All four deprovisioners' proposals: `from` tells them apart. */
+  proposals: (cluster: string) => subject(at(cluster, 'selectors.proposal'), msgpack, Proposal),
+
+  inventory: (cluster: Scope) => subject(at(cluster, 'ingest.inventory'), json, Inventory),
+  decisions: (cluster: Scope) => subject(at(cluster, 'executor.decision'), json, Decision),
+  progress: (cluster: Scope) => subject(at(cluster, 'executor.progress'), json, Progress),
+  executorReport: (cluster: Scope) => subject(at(cluster, 'executor.report'), json, ExecutorReport),
+  health: (cluster: Scope, role: Role | '*' = '*') => subject(at(cluster, `${role}.health`), json, Health),
+  status: (cluster: Scope) => subject(at(cluster, 'monitor.status'), json, Status),
+  /** Asks every monitor to send its statuses now. No cluster's token is `_all`. */
+  statusWanted: () => subject(`${ROOT}._all.ask.status`, json, Empty),
+};
