@@ -30,6 +30,8 @@ export const Catalog = z.object({
   source: z.string(),
   region: z.string().nullable(),
   date: z.string().nullable(),
+  /** The sign or code of a price list that is not in dollars. */
+  currency: z.string().optional(),
   /** Built-in prices are only an estimate outside their region. */
   builtIn: z.boolean(),
   types: z.array(InstanceType),
