@@ -60,7 +60,13 @@ command(
   'plan [paths...]',
   'show which nodes ebb would remove, and what that saves',
   [
-    ...[kubeconfig, context, config, catalog, now, workers, output],
+    kubeconfig,
+    context,
+    config,
+    catalog,
+    now,
+    workers,
+    output,
     new Option('--waves <n>', 'stop after this many waves').argParser(count(1_000_000)),
   ],
   {
@@ -105,7 +111,11 @@ command(
   'run',
   'watch clusters and remove nodes from their adopted pools',
   [
-    ...[kubeconfig, contexts('kubeconfig context; repeat it for several clusters'), config, catalog, workers],
+    kubeconfig,
+    contexts('kubeconfig context; repeat it for several clusters'),
+    config,
+    catalog,
+    workers,
     dryRun('decide and report, but write nothing to any cluster'),
     nats('NATS server to use (default: a private one on loopback)'),
     new Option('--roles <list>', `roles to run here (default: ${ROLES.join(',')})`).argParser(roles),

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { BadInput } from '../../protocol/errors.ts';
 import { systemClock, type Clock } from '../runtime/clock.ts';
-import { refusal, Status, Unreachable } from './errors.ts';
+import { hasStatus, refusal, Status, Unreachable } from './errors.ts';
 import { loadContext, type Context, type ContextChoice } from './kubeconfig.ts';
 import { Transport, type Request } from './transport.ts';
 
@@ -41,7 +41,7 @@ export type WatchOptions = Selection & {
 export type KubeClient = {
   get(target: Target, options?: CallOptions): Promise<unknown>;
   /** The pages of one consistent list. Throws a 410 if the list outlives its continue token. */
-  list(collection: Collection, options?: Selection & CallOptions): AsyncIterable<Page>;
+  list(collection: Collection, options?: Selection & CallOptions & { pageSize?: number }): AsyncIterable<Page>;
   /** Resolves when the server ends the watch. An error event is thrown like a status. */
   watch(collection: Collection, options: WatchOptions): Promise<void>;
   /** To evict, create an Eviction at a pod's `eviction` subresource. */
@@ -118,7 +118,7 @@ export function clientFor(context: Context, clock: Clock): Connection {
         body: { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: options?.preconditions },
       }),
 
-    async *list(collection, { labelSelector, fieldSelector, signal, timeoutMs = PAGE_MS } = {}) {
+    async *list(collection, { labelSelector, fieldSelector, signal, timeoutMs = PAGE_MS, pageSize = PAGE_SIZE } = {}) {
       // RBAC answers before the router does, so a resource that is not even installed can be forbidden.
       const forbiddenOrAbsent = async (error: unknown): Promise<never> => {
         if (!hasStatus(error, 403) || (await isServed(collection, signal))) throw error;
@@ -126,7 +126,7 @@ export function clientFor(context: Context, clock: Clock): Connection {
       };
       let token: string | undefined;
       do {
-        const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: token };
+        const query = { labelSelector, fieldSelector, limit: pageSize, continue: token };
         const request = { ...requestFor('list', collection, query), timeoutMs, signal };
         const { items, metadata } = parse(ListBody, await transport.send(request, text).catch(forbiddenOrAbsent));
         token = metadata.continue;
@@ -188,7 +188,7 @@ function requestFor(
   for (const [key, value] of Object.entries(query)) if (value) search.set(key, String(value));
   return {
     method: METHODS[verb],
-    path: `${rootOf(apiVersion)}/${segments.join('/')}${search.size > 0 ? `?${search}` : ''}`,
+    path: `${rootOf(apiVersion)}/${segments.join('/')}${search.size > 0 ? `?${search.toString()}` : ''}`,
     action: [verb, subresource ? `${plural}/${subresource}` : plural, name].filter(Boolean).join(' '),
   };
 }

@@ -100,7 +100,10 @@ export class Reflector<Item> {
     const { labelSelector, fieldSelector, plural } = this.#source;
     const startedAt = this.#clock.now();
     await this.#kube.watch(this.#source, {
-      ...{ labelSelector, fieldSelector, resourceVersion, signal },
+      labelSelector,
+      fieldSelector,
+      resourceVersion,
+      signal,
       timeoutSeconds: WATCH_SECONDS + Math.floor(Math.random() * 10),
       onOpen: () => {
         const [state, since] = [this.#state, this.#clock.now()];

@@ -85,7 +85,10 @@ export async function connectBus(options: BusOptions): Promise<Bus> {
     },
 
     publish(subject, body) {
-      if (!bus.connected || !nats.info) return void dropped.unsent++;
+      if (!bus.connected || !nats.info) {
+        dropped.unsent++;
+        return;
+      }
       const whole = subject.encode(body);
       const signature = subject.signed && signWith && sign(null, whole, signWith).toString('base64');
       for (const { bytes, label } of split(whole, nats.info.max_payload - HEADER_ROOM)) {
