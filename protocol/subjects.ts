@@ -26,7 +26,10 @@ export const clusterToken = (cluster: string): string =>
     return code < 0x100 ? `_${code.toString(16).padStart(2, '0')}` : `_u${code.toString(16).padStart(4, '0')}`;
   }) || '_';
 
+/** How often an ingest with no change to send says so. */
 export const HEARTBEAT_MS = 1000;
+/** How often health, inventory and status are sent. */
+export const REPORT_MS = 2000;
 
 /** A frame, or with none a heartbeat. One subject carries both, so that they arrive in order. */
 export const SnapshotUpdate = z.object({
