@@ -2,6 +2,7 @@
 import { REPORT_MS, subjects, type Subject } from '../../protocol/subjects.ts';
 import type { Bus } from '../runtime/bus.ts';
 import type { Clock } from '../runtime/clock.ts';
+import { every } from '../runtime/every.ts';
 import { ClusterView } from './view.ts';
 
 const LEAST_BETWEEN_ANSWERS_MS = 50;
@@ -15,12 +16,6 @@ export async function runMonitor({ cluster, bus, clock, signal }: MonitorOptions
   async function each<Body>(subject: Subject<Body>, limit: number, handle: (body: Body) => unknown) {
     for await (const body of bus.subscribe(subject, { signal, limit })) await handle(body);
   }
-  async function keepPublishing() {
-    while (!signal.aborted) {
-      publish();
-      await clock.sleep(REPORT_MS, signal);
-    }
-  }
 
   await Promise.all([
     each(subjects.inventory(cluster), 16, (inventory) => (view.inventory = inventory)),
@@ -31,6 +26,6 @@ export async function runMonitor({ cluster, bus, clock, signal }: MonitorOptions
       publish();
       return clock.sleep(LEAST_BETWEEN_ANSWERS_MS, signal);
     }),
-    keepPublishing(),
+    every(REPORT_MS, clock, signal, publish),
   ]);
 }

@@ -65,4 +65,7 @@ export class ClusterView {
   }
 }
 
-const withoutCluster = <Event extends { cluster: string }>({ cluster: _, ...rest }: Event) => rest;
+function withoutCluster<Event extends { cluster: string }>(event: Event): Omit<Event, 'cluster'> {
+  const { cluster: _cluster, ...rest } = event;
+  return rest;
+}

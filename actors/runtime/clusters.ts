@@ -5,6 +5,7 @@ import { stamp, type Health, type Role } from '../../protocol/events.ts';
 import { EVERY_CLUSTER, REPORT_MS, subjects } from '../../protocol/subjects.ts';
 import type { Bus } from './bus.ts';
 import type { Clock } from './clock.ts';
+import { every } from './every.ts';
 import { keepAlive } from './keep-alive.ts';
 import type { Log } from './log.ts';
 import { scoped } from './scope.ts';
@@ -60,15 +61,12 @@ export class Clusters {
         this.start(cluster);
       }
     };
-    const forget = async () => {
-      while (!signal.aborted) {
-        for (const [cluster, at] of heardAt) {
-          if (clock.now() - at > FORGET_MS && heardAt.delete(cluster)) void this.stop(cluster);
-        }
-        await clock.sleep(FORGET_MS, signal);
+    const forget = () => {
+      for (const [cluster, at] of heardAt) {
+        if (clock.now() - at > FORGET_MS && heardAt.delete(cluster)) void this.stop(cluster);
       }
     };
-    await Promise.all([listen(), forget()]);
+    await Promise.all([listen(), every(FORGET_MS, clock, signal, forget)]);
   }
 
   async #serve(cluster: string, stopped: AbortSignal): Promise<void> {
@@ -92,14 +90,11 @@ export class Clusters {
       message = undefined;
       return this.#actor({ cluster, bus, clock, log, signal, onProblem });
     };
-    const keepReporting = async () => {
-      while (!stopped.aborted) {
-        report();
-        await clock.sleep(REPORT_MS, stopped);
-      }
-    };
 
-    await Promise.all([keepAlive(() => scoped(stopped, act), { clock, signal: stopped, onFailure }), keepReporting()]);
+    await Promise.all([
+      keepAlive(() => scoped(act, stopped), { clock, signal: stopped, onFailure }),
+      every(REPORT_MS, clock, stopped, report),
+    ]);
     report('stopped');
   }
 }
