@@ -1,0 +1,80 @@
+import type { PodShape, PodTerm } from '../../../protocol/cluster/scheduling.ts';
+import { describeSelector, matchesPod } from '../../../protocol/selectors.ts';
+import type { HeldTerm } from '../classes.ts';
+import type { Cluster } from '../cluster.ts';
+import { NO_DOMAIN, type Counter } from '../counters.ts';
+import type { PodClass, Rule, SimNode } from '../model.ts';
+
+/** Counts the pods that a term matches. */
+export const matchCounter = (cluster: Cluster, term: PodTerm) =>
+  cluster.counter(`matching ${JSON.stringify(term)}`, term.topologyKey, () => cluster.classes.matching(term));
+
+/** Counts the pods that hold a term. */
+export const holderCounter = (cluster: Cluster, { id, term, holders }: HeldTerm) =>
+  cluster.counter(`holding ${id}`, term.topologyKey, () => holders);
+
+export function affinityRules(cluster: Cluster, shape: PodShape): Rule[] {
+  const { affinity: terms } = shape;
+  if (terms.length === 0) return [];
+  // The scheduler looks for pods that match all the terms at once.
+  const matchesAll = (pod: PodShape) =>
+    terms.every((term) => matchesPod(term, pod, cluster.classes.namespaceLabels(pod.namespace)));
+  const counted = () => cluster.classes.matching(terms[0]!).filter((cls) => matchesAll(cls.shape));
+  const counters = terms.map(({ topologyKey }) =>
+    cluster.counter(`matching all ${JSON.stringify([topologyKey, terms])}`, topologyKey, counted),
+  );
+  const matchesItself = matchesAll(shape);
+  return terms.map(({ topologyKey, selector }, index) => {
+    const counter = counters[index]!;
+    let firstOfItsGroup = false;
+    return {
+      reads: counters,
+      prepare: () => void (firstOfItsGroup = matchesItself && counters.every(({ counts }) => counts.size === 0)),
+      admits: (node) => (firstOfItsGroup ? counter.topology.domainOf[node.id] !== NO_DOMAIN : counter.at(node) > 0),
+      refusal() {
+        const object = describeSelector(selector);
+        return { code: 'pod-affinity', rule: `its pod affinity needs ${object} in the same ${topologyKey}`, object };
+      },
+    };
+  });
+}
+
+function repulsion(counter: Counter, culprits: () => PodClass[], says: (pod: string) => string): Rule {
+  const { domainOf, key } = counter.topology;
+  const culprit = (node: SimNode) =>
+    culprits()
+      .flatMap(({ pods }) =>
+        pods.filter((pod) => pod.node && domainOf[pod.node.id] === domainOf[node.id]).map((pod) => pod.key),
+      )
+      .sort()[0]!;
+  return {
+    reads: [counter],
+    admits: (node) => counter.at(node) === 0,
+    refusal(node) {
+      const object = culprit(node);
+      return { code: 'pod-anti-affinity', rule: `${says(object)} in the same ${key}`, object };
+    },
+  };
+}
+
+/** Both ways: the pod's own terms, and those that running pods hold against it. */
+export function antiAffinityRules(cluster: Cluster, shape: PodShape): Rule[] {
+  const own = shape.antiAffinity.map((term) =>
+    repulsion(
+      matchCounter(cluster, term),
+      () => cluster.classes.matching(term),
+      (pod) => `its anti-affinity forbids ${pod}`,
+    ),
+  );
+  const others = cluster.classes
+    .termsAbout(shape)
+    .filter(({ effect }) => effect === 'repels')
+    .map((held) =>
+      repulsion(
+        holderCounter(cluster, held),
+        () => held.holders,
+        (pod) => `the anti-affinity of ${pod} forbids it`,
+      ),
+    );
+  return [...own, ...others];
+}

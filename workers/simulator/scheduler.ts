@@ -1,0 +1,106 @@
+// Forecasts what kube-scheduler will do with a pod: its default filters, then its default scoring.
+import type { Cluster } from './cluster.ts';
+import { hostPortRules } from './filters/host-ports.ts';
+import { affinityRules, antiAffinityRules } from './filters/pod-affinity.ts';
+import { FITS, shortColumn } from './filters/resources.ts';
+import { spreadRules } from './filters/spread.ts';
+import { attachLimitRules, singlePodClaimRules } from './filters/volume-use.ts';
+import type { PodClass, Rule, Scorer, SimNode, SimPod } from './model.ts';
+import { NoRoom } from './no-room.ts';
+import { imageScorers } from './scoring/images.ts';
+import { nodePreferenceScorer } from './scoring/node-preferences.ts';
+import { podAffinityScorers } from './scoring/pod-affinity.ts';
+import { resourceScorer } from './scoring/resources.ts';
+import { spreadScorers } from './scoring/spread.ts';
+
+/** The scheduler scores every feasible node up to this many. Past it, it scores a sample that no one can foresee. */
+export const SAMPLE = 100;
+
+/** FNV-1a. It stands in for the scheduler's chance, and unlike a cursor does not depend on what was tried before. */
+export function hashOf(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash >>> 2;
+}
+
+export class Scheduler {
+  readonly cluster: Cluster;
+  readonly noRoom = new NoRoom();
+  /** How many times the nodes have been searched. */
+  searches = 0;
+  readonly #totals = new Float64Array(SAMPLE);
+
+  constructor(cluster: Cluster) {
+    this.cluster = cluster;
+  }
+
+  rulesOf(cls: PodClass): Rule[] {
+    const { cluster } = this;
+    return (cls.rules ??= [
+      ...hostPortRules(cls.shape),
+      ...singlePodClaimRules(cluster, cls),
+      ...attachLimitRules(cls),
+      ...spreadRules(cluster, cls.shape),
+      ...affinityRules(cluster, cls.shape),
+      ...antiAffinityRules(cluster, cls.shape),
+    ]);
+  }
+
+  #scorersOf(cls: PodClass): Scorer[] {
+    const { cluster } = this;
+    return (cls.scorers ??= [
+      resourceScorer(cls.successor, cluster.state.policy.scoring),
+      nodePreferenceScorer(cluster.placementOf(cls)),
+      ...spreadScorers(cluster, cls.shape),
+      ...podAffinityScorers(cluster, cls.shape),
+      ...imageScorers(cluster, cls.shape),
+    ]);
+  }
+
+  /** Those of `among` on which a new pod of the class could run, going round from `start` until `limit` are found. */
+  feasible(cls: PodClass, among: readonly SimNode[], limit = Infinity, start = 0): SimNode[] {
+    const [placement, rules, { amounts }] = [this.cluster.placementOf(cls), this.rulesOf(cls), cls.successor];
+    for (const rule of rules) rule.prepare?.();
+    const found: SimNode[] = [];
+    const count = among.length;
+    search: for (let seen = 0, at = start % count; seen < count && found.length < limit; seen++) {
+      const node = among[at]!;
+      if (++at === count) at = 0;
+      if (shortColumn(amounts, node.free) !== FITS || !placement.on(node).allowed) continue;
+      for (let index = 0; index < rules.length; index++) if (!rules[index]!.admits(node)) continue search;
+      found.push(node);
+    }
+    return found;
+  }
+
+  fits(cls: PodClass, node: SimNode): boolean {
+    return this.feasible(cls, [node]).length > 0;
+  }
+
+  /** Each feasible node's total, up to a constant. The result is valid until the next call. */
+  scores(cls: PodClass, feasible: readonly SimNode[]): Float64Array {
+    const totals = feasible.length <= SAMPLE ? this.#totals.fill(0) : new Float64Array(feasible.length);
+    for (const scorer of this.#scorersOf(cls)) scorer(feasible, totals);
+    return totals;
+  }
+
+  best(cls: PodClass, feasible: readonly SimNode[]): SimNode | undefined {
+    if (feasible.length < 2) return feasible[0];
+    const totals = this.scores(cls, feasible);
+    let best = 0;
+    for (let index = 1; index < feasible.length; index++) if (totals[index]! > totals[best]!) best = index;
+    return feasible[best];
+  }
+
+  /** Where the successor of an unbound pod would land among the acceptable nodes. */
+  forecast({ cls, key }: SimPod): SimNode | undefined {
+    const { cluster } = this;
+    // Any pod that moves may satisfy a rule, but only room that appears can satisfy a size.
+    const version = this.rulesOf(cls).length > 0 ? cluster.version : cluster.roomVersion;
+    if (this.noRoom.has(cls, version)) return undefined;
+    this.searches++;
+    const node = this.best(cls, this.feasible(cls, cluster.open, SAMPLE, hashOf(key)));
+    if (!node) this.noRoom.add(cls, version);
+    return node;
+  }
+}
