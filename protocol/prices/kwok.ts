@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { InstanceType, Offering } from '../cluster/prices.ts';
 import { BadInput } from '../errors.ts';
 import { ARCH, CAPACITY_TYPE, OS, ZONE } from '../names.ts';
-import { parseQuantity } from '../quantity.ts';
+import { parseAmount } from '../quantity.ts';
 import { MIB, toMicro } from './units.ts';
 
 const LABEL = 'karpenter.kwok.sh/instance-';
@@ -54,9 +54,8 @@ export function parseKwok(file: string, json: unknown): InstanceType[] {
 function instanceType(type: z.infer<typeof KwokType>, bad: (cause: string) => Error): InstanceType {
   const capacity: InstanceType['capacity'] = { pods: 110 };
   for (const [resource, quantity] of Object.entries(type.resources)) {
-    const amount = parseQuantity(quantity, resource === 'cpu' ? 'milli' : 'unit');
-    if (amount === undefined || amount < 0)
-      throw bad(`resources.${resource}: "${quantity}" is not a quantity such as 4 or 16Gi`);
+    const amount = parseAmount(resource, quantity);
+    if (amount === undefined) throw bad(`resources.${resource}: "${quantity}" is not a quantity such as 4 or 16Gi`);
     capacity[resource] = amount;
   }
   const { cpu, memory } = capacity;

@@ -1,0 +1,55 @@
+// JSON values one after another. Only brackets and strings are followed here; JSON.parse judges the rest.
+import { parseJson } from './json.ts';
+import { LIMITS } from './limits.ts';
+import type { Cut, Syntax } from './pieces.ts';
+import { after, badAt, type Place } from './place.ts';
+
+const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+/** The item that was cut off is stood in for by `null`, which takes the comma after it. */
+const IN_ARRAY = { depth: 1, close: ']', reopen: '[null' };
+const IN_ITEMS = { depth: 2, close: ']}', reopen: '{"items":[null' };
+
+export const jsonSyntax: Syntax = {
+  pieceLength: 128 * 1024,
+  cuts,
+  parse: (text, start) => (/\S/.test(text) ? [parseJson(text, start)] : []),
+};
+
+/** After each whole value, then after the last whole item of a list that is still open. */
+function cuts(text: string, start: Place, last: boolean): Cut[] {
+  const found: Cut[] = [];
+  let list: typeof IN_ITEMS | undefined;
+  let [depth, itemEnd, lastString] = [0, 0, 0];
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) {
+      lastString = at;
+      at = endOfString(text, at);
+    } else if (code === OPEN_OBJECT || code === OPEN_ARRAY) {
+      if (++depth > LIMITS.nesting) {
+        throw badAt(after(start, text.slice(0, at)), `values are nested deeper than the limit of ${LIMITS.nesting}`);
+      }
+      if (code !== OPEN_ARRAY || list) continue;
+      if (depth === 1) list = IN_ARRAY;
+      else if (depth === 2 && text.startsWith('"items"', lastString)) list = IN_ITEMS;
+    } else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) {
+      depth--;
+      if (depth === list?.depth) itemEnd = at + 1;
+      else if (list && depth < list.depth) [list, itemEnd] = [undefined, 0];
+      if (depth <= 0) found.push({ at: at + 1 });
+    }
+  }
+  if (last) found.push({ at: text.length });
+  else if (list && itemEnd > 0) found.push({ at: itemEnd, close: list.close, reopen: list.reopen });
+  return found;
+}
+
+function endOfString(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (text.charCodeAt(before) === BACKSLASH) before--;
+    if ((at - before) % 2 === 1) return at;
+  }
+  return text.length;
+}
