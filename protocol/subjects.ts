@@ -40,7 +40,9 @@ export const SnapshotUpdate = z.object({
   sentAt: z.number(),
   /** Why this state must not be acted on. */
   doubt: z.string().nullable(),
-  frame: z.object({ full: z.boolean(), bytes: z.instanceof(Uint8Array) }).nullable(),
+  frame: z
+    .object({ full: z.boolean(), bytes: z.instanceof<typeof Uint8Array<ArrayBufferLike>>(Uint8Array) })
+    .nullable(),
 });
 export type SnapshotUpdate = z.infer<typeof SnapshotUpdate>;
 

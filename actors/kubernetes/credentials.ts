@@ -105,7 +105,8 @@ async function pluginsFor({ name, cluster, user }: Context): Promise<KubeConfig>
       name,
       server: cluster.server,
       proxyUrl: cluster['proxy-url'] || undefined,
-      skipTLSVerify: cluster['insecure-skip-tls-verify'] ?? false,
+      // client-node takes plain HTTP only with this set.
+      skipTLSVerify: cluster['insecure-skip-tls-verify'] || new URL(cluster.server).protocol === 'http:',
     },
     { name, exec, authProvider: user['auth-provider'] },
   );

@@ -103,8 +103,12 @@ function choose(configs: Kubeconfig[], source: string, asked: string | undefined
   if (!cluster || !server) throw broken('has no cluster with an https:// server');
   const user = configs.flatMap((config) => config.users ?? []).find((entry) => entry.name === context.user);
   if (context.user && !user) throw broken(`names the user "${context.user}", who is not defined`);
-  return { name, cluster: { ...cluster.cluster, server }, user: user?.user ?? {} };
+  return { name, cluster: { ...cluster.cluster, server }, user: (isPrivate(new URL(server)) && user?.user) || {} };
 }
+
+/** Credentials never cross a network in the clear. */
+const isPrivate = ({ protocol, hostname }: URL) =>
+  protocol === 'https:' || ['localhost', '127.0.0.1', '[::1]'].includes(hostname);
 
 function inCluster(env: NodeJS.ProcessEnv, asked: string | undefined): Context {
   const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '443' } = env;

@@ -1,0 +1,140 @@
+// Watches one cluster and publishes it. Nothing goes out until every kind has been listed.
+import type { Policy } from '../../protocol/cluster/facts.ts';
+import type { Catalog } from '../../protocol/cluster/prices.ts';
+import { ONLY } from '../../protocol/cluster/state.ts';
+import { stamp } from '../../protocol/events.ts';
+import { KIND_NAMES } from '../../protocol/kubernetes/kinds.ts';
+import { HEARTBEAT_MS, REPORT_MS, subjects } from '../../protocol/subjects.ts';
+import type { KubeClient } from '../kubernetes/client.ts';
+import { Reflector } from '../kubernetes/reflector.ts';
+import { sourceOf } from '../kubernetes/sources.ts';
+import type { Bus } from '../runtime/bus.ts';
+import type { Clock } from '../runtime/clock.ts';
+import { every } from '../runtime/every.ts';
+import type { Log } from '../runtime/log.ts';
+import { Mailbox } from '../runtime/mailbox.ts';
+import { Feed } from './feed.ts';
+import { inventoryOf } from './inventory.ts';
+import { Ledger } from './ledger.ts';
+
+/** A change after a quiet spell goes at once. Those that follow it within this time share a frame. */
+const BATCH_MS = 20;
+/** Watches break and mend all the time. Only a doubt that lasts is worth a line in the log. */
+const WARN_AFTER_MS = 3000;
+
+export type IngestOptions = {
+  cluster: string;
+  kube: KubeClient;
+  bus: Bus;
+  clock: Clock;
+  log: Log;
+  signal: AbortSignal;
+  /** Where ebb keeps its ConfigMap. */
+  namespace: string;
+  catalog: Catalog;
+  policy: Policy;
+  onProblem?: (problem: string | undefined) => void;
+};
+
+export const runIngest = (options: IngestOptions): Promise<void> => new Ingest(options).run();
+
+class Ingest {
+  readonly #options: IngestOptions;
+  readonly #due = new Mailbox<'due'>(1);
+  readonly #ledger = new Ledger(() => this.#due.put('due'));
+  readonly #feed: Feed;
+  readonly #reflectors;
+  #started = false;
+  #fullWanted = true;
+  #trouble?: { since: number; logged: boolean };
+  #inventory?: { revision: number; figures: ReturnType<typeof inventoryOf> };
+
+  constructor(options: IngestOptions) {
+    const { cluster, kube, bus, clock, namespace, catalog, policy } = options;
+    this.#options = options;
+    this.#feed = new Feed(cluster, bus, clock);
+    this.#reflectors = KIND_NAMES.map(
+      (kind) => new Reflector(kube, clock, sourceOf(kind, namespace), this.#ledger.sinkFor(kind)),
+    );
+    this.#ledger.write({ table: 'catalog', key: ONLY, fact: catalog });
+    this.#ledger.write({ table: 'policy', key: ONLY, fact: policy });
+  }
+
+  async run(): Promise<void> {
+    const { clock, signal } = this.#options;
+    try {
+      await Promise.all([
+        ...this.#reflectors.map((reflector) => reflector.run(signal)),
+        this.#publishWhenDue(),
+        this.#hearRequests(),
+        every(HEARTBEAT_MS, clock, signal, () => this.#due.put('due')).finally(() => this.#due.close()),
+        every(REPORT_MS, clock, signal, () => this.#publishInventory()),
+      ]);
+    } finally {
+      if (this.#started) this.#feed.sendChanges([], 'the ingest has stopped');
+    }
+  }
+
+  async #publishWhenDue(): Promise<void> {
+    const { clock, signal } = this.#options;
+    for await (const _ of this.#due) {
+      const doubt = this.#doubt();
+      this.#tell(doubt);
+      if (this.#ledger.complete) this.#publish(doubt);
+      await clock.sleep(BATCH_MS, signal);
+    }
+  }
+
+  #publish(doubt: string | undefined): void {
+    const { state } = this.#ledger;
+    const changes = this.#ledger.takeChanges();
+    if (this.#started) this.#feed.sendChanges(changes, doubt);
+    if (this.#fullWanted && this.#feed.maySendAll) {
+      this.#fullWanted = false;
+      this.#feed.sendAll(state.contents(), doubt);
+    }
+    if (this.#started) return;
+    this.#started = true;
+    this.#options.log.info({ nodes: state.tables.nodes.size, pods: state.pods.size }, 'read the cluster');
+    this.#publishInventory();
+  }
+
+  async #hearRequests(): Promise<void> {
+    const { cluster, bus, signal } = this.#options;
+    for await (const _ of bus.subscribe(subjects.snapshotWanted(cluster), { signal })) {
+      this.#fullWanted = true;
+      this.#due.put('due');
+    }
+  }
+
+  #publishInventory(): void {
+    if (!this.#started) return;
+    const { cluster, bus, clock } = this.#options;
+    const { revision } = this.#feed;
+    if (this.#inventory?.revision !== revision)
+      this.#inventory = { revision, figures: inventoryOf(this.#ledger.state) };
+    bus.publish(subjects.inventory(cluster), { ...stamp(cluster, clock.now()), ...this.#inventory.figures });
+  }
+
+  /** A failure says more than "listing" does, so it comes first. */
+  #doubt(): string | undefined {
+    const reflector = this.#reflectors.find(({ failed }) => failed) ?? this.#reflectors.find(({ doubt }) => doubt);
+    return reflector?.doubt ?? this.#ledger.doubt;
+  }
+
+  #tell(doubt: string | undefined): void {
+    const { clock, log, onProblem } = this.#options;
+    onProblem?.(doubt);
+    if (doubt === undefined) {
+      if (this.#trouble?.logged) log.info('the state is current again');
+      this.#trouble = undefined;
+      return;
+    }
+    const merelyListing = !this.#ledger.complete && !this.#reflectors.some(({ failed }) => failed);
+    if (merelyListing) return;
+    this.#trouble ??= { since: clock.now(), logged: false };
+    if (this.#trouble.logged || clock.now() - this.#trouble.since < WARN_AFTER_MS) return;
+    this.#trouble.logged = true;
+    log.warn(`holding off, and still trying: ${doubt}`);
+  }
+}

@@ -1,0 +1,33 @@
+import type { ClusterState } from '../../protocol/cluster/state.ts';
+import { dollars, type Inventory } from '../../protocol/events.ts';
+import { machinesOf, type Machine } from '../../workers/rules/machines.ts';
+
+export function inventoryOf(state: ClusterState): Omit<Inventory, 'cluster' | 'time'> {
+  const machines = machinesOf(state);
+  const sizes = new Map<string | undefined, number>();
+  for (const { claim } of machines) sizes.set(claim?.pool, (sizes.get(claim?.pool) ?? 0) + 1);
+  return {
+    nodes: state.tables.nodes.size,
+    pods: state.pods.size,
+    ...costOf(state, machines),
+    pools: [...state.tables.pools.values()].map(({ name, adopted, fenced }) => {
+      return { name, adopted, fenced, nodes: sizes.get(name) ?? 0 };
+    }),
+    inFlight: commandsOf(machines),
+  };
+}
+
+function costOf(_state: ClusterState, machines: Machine[]) {
+  return { cost: dollars(null), unpriced: machines.length, estimated: false };
+}
+
+function commandsOf(machines: Machine[]): Inventory['inFlight'] {
+  const commands = new Map<string, Inventory['inFlight'][number]>();
+  for (const { name, record } of machines) {
+    if (!record) continue;
+    const { id, reason, phase, since, launch } = record;
+    if (!commands.has(id)) commands.set(id, { id, reason, nodes: [], launches: launch.map(({ name }) => name) });
+    commands.get(id)!.nodes.push({ name, phase, since: new Date(since).toJSON() ?? new Date(0).toJSON() });
+  }
+  return [...commands.values()];
+}
