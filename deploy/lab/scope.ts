@@ -3,6 +3,7 @@ import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync }
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Failure } from '../../protocol/errors.ts';
 
 // Each line of input lists the live process groups. Input ends when we die, however we die.
 const JANITOR = `
@@ -45,12 +46,19 @@ export class Scope {
     const log = openSync(join(this.folder, `${name}.log`), 'a');
     const child = this.spawn(command, args, { stdio: ['ignore', log, log], env: { ...process.env, ...env } });
     closeSync(log);
+    child.on('error', (error) => this.write(`${name}.log`, error.message));
     return child;
   }
 
   log(name: string, lastLines = 20): string {
     const text = readFileSync(join(this.folder, `${name}.log`), 'utf8');
     return text.trimEnd().split('\n').slice(-lastLines).join('\n');
+  }
+
+  /** Throws, with the end of its log, if a daemon has ended. */
+  expectAlive(name: string, child: ChildProcess): void {
+    const end = child.exitCode ?? child.signalCode;
+    if (end !== null) throw new Failure(`${name} ended (${end}). The end of its log:\n${this.log(name)}`);
   }
 
   /** Ends a process and all that it started. */
