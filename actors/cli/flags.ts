@@ -11,6 +11,7 @@ type QuestionFlags = ClusterFlags &
     /** Milliseconds since the epoch. */
     now?: number;
     workers?: number;
+    detail?: boolean;
   };
 
 export type PlanFlags = QuestionFlags & { waves?: number };

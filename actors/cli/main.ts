@@ -37,6 +37,7 @@ const catalog = new Option('--catalog <file>', 'instance types and prices, as a 
 const now = new Option('--now <time>', 'judge ages and schedules at this time').argParser(time);
 const workers = new Option('--workers <n>', 'simulation threads').argParser(count(256));
 const output = new Option('-o, --output <format>', 'output format').choices(['text', 'json']).default('text');
+const detail = new Option('--detail', 'list every node and pod, not only the summary');
 const nats = (help: string) => new Option('--nats <url>', help).env('EBB_NATS');
 const dryRun = (help: string) => new Option('--dry-run', help);
 
@@ -79,7 +80,7 @@ command(
 command(
   'explain [node] [paths...]',
   'say whether a node could go with no replacement, and if not, why',
-  [new Option('--all', 'judge every node'), kubeconfig, context, config, catalog, now, workers, output],
+  [new Option('--all', 'judge every node'), kubeconfig, context, config, catalog, now, workers, output, detail],
   { 'ebb explain node-7': 'one node of the current cluster', 'ebb explain --all cluster.json': 'every node of a dump' },
 ).action(async (first: string | undefined, rest: string[], flags: ExplainFlags) => {
   if (first === undefined && !flags.all) throw new BadInput('Name a node to explain, or pass --all.');
