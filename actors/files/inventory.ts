@@ -44,12 +44,16 @@ export class Inventory {
     return this.#copies.get(kind)!.size;
   }
 
-  /** In order of key, so that neither the order of the files nor that of their items can change a plan. */
   toState(): ClusterState {
-    const state = new ClusterState();
-    for (const copies of this.#copies.values()) {
-      for (const key of [...copies.keys()].sort()) state.apply(copies.get(key)!.change);
-    }
-    return state;
+    return orderedState(
+      [...this.#copies.values()].flatMap((copies) => Array.from(copies.values(), ({ change }) => change)),
+    );
   }
+}
+
+/** In order of key, so that the order in which objects were read cannot change a plan. */
+export function orderedState(changes: Change[]): ClusterState {
+  const state = new ClusterState();
+  for (const change of changes.toSorted((a, b) => compareText(a.key, b.key))) state.apply(change);
+  return state;
 }

@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { closest } from 'fastest-levenshtein';
+import { BadInput } from '../../protocol/errors.ts';
+import * as questions from '../../workers/questions.ts';
+import { ask } from './ask.ts';
+import type { ExplainFlags } from './flags.ts';
+import { explainReport } from './report/explain.ts';
+import { renderExplanation } from './report/explain-text.ts';
+import { screenOf } from './report/screen.ts';
+
+/** Every node if none is named. `node/NAME` will do, as `kubectl get -o name` prints it. */
+export async function explain(node: string | undefined, paths: string[], flags: ExplainFlags): Promise<void> {
+  if (
+    node !== undefined &&
+    paths.length === 0 &&
+    /^-$|\.(json|ya?ml|gz)$/.test(node) &&
+    (node === '-' || existsSync(node))
+  ) {
+    throw new BadInput(`${node} is a dump, not a node. Put a node's name or --all before it.`);
+  }
+  const name = node?.replace(/^nodes?\//, '');
+  const answered = await ask(paths, flags, (pool, snapshot, situation, { tables: { nodes } }) => {
+    const names = [...nodes.keys()];
+    if (name !== undefined && !nodes.has(name)) {
+      throw new BadInput(
+        `There is no node "${name}".${names.length > 0 ? ` The nearest is "${closest(name, names)}".` : ''}`,
+      );
+    }
+    return questions.explain(pool, snapshot, situation, name === undefined ? names : [name]);
+  });
+  const report = explainReport(answered);
+  const detail = name !== undefined || (flags.detail ?? false);
+  process.stdout.write(
+    flags.output === 'json'
+      ? `${JSON.stringify(report, null, 2)}\n`
+      : renderExplanation(report, screenOf(process.stdout), detail),
+  );
+}

@@ -1,0 +1,28 @@
+// Verdicts as `-o json` prints them. Every other form is drawn from this one.
+import { REGION } from '../../../protocol/names.ts';
+import type { Verdict } from '../../../workers/tasks.ts';
+import type { Answered } from '../ask.ts';
+import { groupBlockers } from './blockers.ts';
+import { loneReplicaMarker } from './lone-replicas.ts';
+import { monthly, pricesUsed } from './prices.ts';
+
+export type ExplainReport = ReturnType<typeof explainReport>;
+
+export function explainReport({ state, counts, gaps, timing, answer: verdicts }: Answered<Verdict[]>) {
+  const mark = loneReplicaMarker(state);
+  const nodes = verdicts.map(({ price, moves, ...verdict }) => ({
+    ...verdict,
+    monthlyCost: monthly(price),
+    moves: moves.map(mark),
+  }));
+  const { builtIn, region } = state.catalog;
+  const estimated = builtIn && [...state.tables.nodes.values()].some(({ labels }) => labels[REGION] !== region);
+  return {
+    cluster: counts,
+    prices: pricesUsed(state.catalog, { estimated, unpriced: verdicts.filter(({ price }) => price === null).length }),
+    gaps,
+    nodes,
+    blockers: groupBlockers(nodes.filter((node) => !node.removable)),
+    timing,
+  };
+}

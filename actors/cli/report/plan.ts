@@ -1,0 +1,66 @@
+// A plan as `-o json` prints it. Every other form is drawn from this one.
+import type { ClusterState } from '../../../protocol/cluster/state.ts';
+import type { Command } from '../../../protocol/command.ts';
+import { BETA_LABELS, INSTANCE_TYPE } from '../../../protocol/names.ts';
+import { fromMicro } from '../../../protocol/prices/units.ts';
+import { compareText } from '../../../protocol/selectors.ts';
+import { machinesOf } from '../../../workers/rules/machines.ts';
+import type { Plan } from '../../../workers/tasks.ts';
+import type { Answered } from '../ask.ts';
+import { groupBlockers } from './blockers.ts';
+import { loneReplicaMarker } from './lone-replicas.ts';
+import { monthly, pricesUsed } from './prices.ts';
+
+export type PlanReport = ReturnType<typeof planReport>;
+export type ReportedCommand = PlanReport['waves'][number]['commands'][number];
+
+export function planReport({ state, counts, gaps, timing, answer: plan }: Answered<Plan>) {
+  const mark = loneReplicaMarker(state);
+  const reported = ({ reason, remove, launch, moves, unplaced }: Command) => ({
+    reason,
+    remove: remove.map(({ name }) => name),
+    launch: launch.map(({ name, pool, instanceType, zone, capacityType, price }) => {
+      return { name, pool, instanceType, zone, capacityType, price: fromMicro(price) };
+    }),
+    moves: moves.map(mark),
+    unplaced,
+  });
+  const { before, after, lowerBound } = plan.cost;
+  const kept = plan.kept.map(({ node, price, ...blocker }) => ({ node, ...blocker, monthlyCost: monthly(price) }));
+  return {
+    cluster: counts,
+    cost: { before: fromMicro(before), after: fromMicro(after), lowerBound: fromMicro(lowerBound) },
+    prices: pricesUsed(state.catalog, plan),
+    gaps,
+    instanceTypes: countByType(state, plan.waves.flat()),
+    waves: plan.waves.map((commands) => ({ commands: commands.map(reported) })),
+    kept,
+    blockers: groupBlockers(kept),
+    timing,
+  };
+}
+
+/** How many nodes of each type there are now and at the end, the most common first. */
+function countByType(state: ClusterState, commands: Command[]) {
+  const nodes = new Map<string, string | null>();
+  for (const { name, node, claim } of machinesOf(state)) {
+    const labels = { ...claim?.labels, ...node?.labels };
+    nodes.set(name, labels[INSTANCE_TYPE] ?? labels[BETA_LABELS[INSTANCE_TYPE]!] ?? null);
+  }
+  const counts = new Map<string | null, { name: string | null; before: number; after: number }>();
+  const tally = (when: 'before' | 'after') => {
+    for (const name of nodes.values()) {
+      if (!counts.has(name)) counts.set(name, { name, before: 0, after: 0 });
+      counts.get(name)![when]++;
+    }
+  };
+  tally('before');
+  for (const { launch, remove } of commands) {
+    for (const { name, instanceType } of launch) nodes.set(name, instanceType);
+    for (const { name } of remove) nodes.delete(name);
+  }
+  tally('after');
+  return [...counts.values()].sort(
+    (a, b) => Math.max(b.before, b.after) - Math.max(a.before, a.after) || compareText(a.name ?? '', b.name ?? ''),
+  );
+}
