@@ -1,5 +1,6 @@
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import { dollars, type Inventory } from '../../protocol/events.ts';
+import { labelsOf, PriceList } from '../../workers/market/price-list.ts';
 import { machinesOf, type Machine } from '../../workers/rules/machines.ts';
 
 export function inventoryOf(state: ClusterState): Omit<Inventory, 'cluster' | 'time'> {
@@ -17,8 +18,11 @@ export function inventoryOf(state: ClusterState): Omit<Inventory, 'cluster' | 't
   };
 }
 
-function costOf(_state: ClusterState, machines: Machine[]) {
-  return { cost: dollars(null), unpriced: machines.length, estimated: false };
+function costOf(state: ClusterState, machines: Machine[]) {
+  const list = new PriceList(state, machines, 'live');
+  const prices = machines.flatMap((machine) => list.priceOf(machine.pool, labelsOf(machine)) ?? []);
+  const total = prices.length === 0 && machines.length > 0 ? null : prices.reduce((sum, price) => sum + price, 0);
+  return { cost: dollars(total), unpriced: machines.length - prices.length, estimated: list.estimated };
 }
 
 function commandsOf(machines: Machine[]): Inventory['inFlight'] {

@@ -3,6 +3,7 @@ import { test } from 'uvu';
 import { systemClock as clock } from '../../actors/runtime/clock.ts';
 import { Replica } from '../../actors/runtime/replica.ts';
 import { parseFrame } from '../../protocol/cluster/frame-schema.ts';
+import { INSTANCE_TYPE, RECORD } from '../../protocol/names.ts';
 import { subjects } from '../../protocol/subjects.ts';
 import { startNats, type TestNats } from '../support/nats.ts';
 import { harnessed, waitFor, type Harness } from './support/harness.ts';
@@ -108,6 +109,28 @@ test(
     assert.ok(updates[0]!.frame!.bytes.length > 2 ** 20);
     assert.equal(late.state.pods.size, 4001);
     assert.deepEqual(late.state, replica.state);
+  }),
+);
+
+test(
+  'the inventory gives the known cost, the pools and the commands in flight',
+  harnessed(async (h) => {
+    const { api, bus, start } = await small(h, 'inventory');
+    const record = { version: 1, id: 'c1', reason: 'empty', phase: 'draining', since: 0, launch: [] };
+    for (const name of 'bc') {
+      const node = aNode(name, { [INSTANCE_TYPE]: 'small' });
+      api.put('nodes', { ...node, metadata: { ...node.metadata, annotations: { [RECORD]: JSON.stringify(record) } } });
+    }
+    api.put('nodepools', { metadata: { name: 'default' }, spec: { template: { spec: { requirements: [] } } } });
+    const inventories = await h.collect(bus, subjects.inventory('inventory'));
+    start();
+    const { nodes, cost, unpriced, pools, inFlight } = await waitFor('it', () => inventories[0]);
+    assert.deepEqual([nodes, cost, unpriced], [3, 0.5, 1]);
+    assert.deepEqual(pools, [{ name: 'default', adopted: false, fenced: false, nodes: 0 }]);
+    assert.deepEqual(
+      inFlight.map(({ id, nodes }) => [id, nodes.map(({ name }) => name)]),
+      [['c1', ['b', 'c']]],
+    );
   }),
 );
 

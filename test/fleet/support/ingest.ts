@@ -9,7 +9,9 @@ import { scoped } from '../../../actors/runtime/scope.ts';
 import { DEFAULT_POLICY as policy } from '../../../protocol/cluster/state.ts';
 import type { Harness } from './harness.ts';
 
-export const catalog = { source: 'test', region: null, date: null, builtIn: false, types: [] };
+const offerings = [{ zone: null, capacityType: 'on-demand', price: 250_000, available: true }];
+const types = [{ name: 'small', labels: {}, capacity: {}, allocatable: {}, offerings }];
+export const catalog = { source: 'test', region: null, date: null, builtIn: false, types };
 
 /** An ingest and a replica that follows it, both ending with the test. */
 export function startIngest(h: Harness, kube: KubeClient, bus: Bus, cluster: string = randomUUID()) {
