@@ -61,6 +61,7 @@ export type NodePool = WithSpec<{
   template: { metadata?: { labels?: Labels; annotations?: Labels }; spec: ClaimSpec };
   weight?: number;
   limits?: Quantities;
+  disruption?: { budgets?: { nodes: string }[] };
 }>;
 
 export const NODE_CLASS = { group: 'karpenter.kwok.sh', kind: 'KWOKNodeClass', name: 'default' };

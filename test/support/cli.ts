@@ -1,12 +1,11 @@
 // Runs the built `ebb`, as a user would.
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
+import { EBB, pathWithNats } from '../../deploy/lab/fleet.ts';
 import { Scope } from '../../deploy/lab/scope.ts';
 import { waitFor } from '../../deploy/lab/wait.ts';
-import { pathWithNats } from './programs.ts';
 
-export const EBB = fileURLToPath(new URL('../../dist/actors/cli/main.js', import.meta.url));
+export { EBB };
 
 export type Options = { env?: NodeJS.ProcessEnv; input?: string | Uint8Array; cwd?: string };
 /** Arguments, and then perhaps options. */

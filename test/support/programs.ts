@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
-import { dirname, delimiter } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { program } from '../../deploy/lab/programs.ts';
 
+export { pathWithNats } from '../../deploy/lab/fleet.ts';
 export { MissingProgram, program } from '../../deploy/lab/programs.ts';
 
 export class Skipped extends Error {}
@@ -20,6 +19,3 @@ export function findShared(path: string): string | undefined {
 
 /** The path of outside test data. Skips the test where it is absent. */
 export const shared = (path: string) => findShared(path) ?? skip(`../shared/${path} is not present`);
-
-/** A PATH on which `ebb run` finds `nats-server`. */
-export const pathWithNats = () => [dirname(program('nats-server')), process.env.PATH].join(delimiter);

@@ -18,7 +18,7 @@ export function renderPool(pool: PoolSpec): NodePool {
     weight,
     template: { spec: { nodeClassRef: NODE_CLASS, requirements, taints, expireAfter: 'Never' } },
     disruption: {
-      consolidationPolicy: 'WhenEmptyOrUnderutilized',
+      consolidationPolicy: pool.onlyWhenEmpty ? 'WhenEmpty' : 'WhenEmptyOrUnderutilized',
       consolidateAfter: '0s',
       budgets: [{ nodes: budget }],
     },

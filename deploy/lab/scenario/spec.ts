@@ -7,6 +7,7 @@ export type PoolSpec = {
   name: string;
   budget?: string;
   weight?: number;
+  onlyWhenEmpty?: boolean;
   capacityTypes?: string[];
   requirements?: Requirement[];
   taints?: Taint[];
