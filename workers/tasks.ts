@@ -1,6 +1,7 @@
 // What the pool can be asked. A task names nodes and pods; the cluster itself is in the shared snapshot.
 import type { PodShape } from '../protocol/cluster/scheduling.ts';
-import type { Blocker, Command, CommandRecord, Kept, Move, Reason } from '../protocol/command.ts';
+import type { Blocker, Command, CommandRecord, Kept, Move, Proposal, Reason } from '../protocol/command.ts';
+import type { Outcome, Strategy } from './planner/strategy.ts';
 
 /** A log of encoded frames in shared memory. A worker decodes only the bytes that it has not yet seen. */
 export type SharedSnapshot = { cluster: string; log: string; buffer: SharedArrayBuffer; length: number };
@@ -37,8 +38,13 @@ export type Plan = {
 };
 
 export type Tasks = {
+  tryStrategies: { input: { strategies: Strategy[] }; output: Outcome[] };
+  plan: { input: { strategy: Strategy; waves?: number | undefined }; output: Plan };
+  propose: { input: { strategy: Strategy }; output: Omit<Proposal, 'from' | 'basedOn'> };
   /** Could each of these nodes go alone, with no replacement? */
   explain: { input: { nodes: string[] }; output: Verdict[] };
+  /** The nodes of which a reason is true: those that may go, most overdue first, and those that are held. */
+  due: { input: { reason: Reason }; output: { nodes: string[]; next: string[]; kept: Kept[] } };
   /** A command for each of these nodes alone, with replacements where its pods need them. */
   replace: { input: { nodes: string[]; reason: Reason }; output: { commands: Command[]; kept: Kept[] } };
   /**

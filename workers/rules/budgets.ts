@@ -80,4 +80,19 @@ export class Places {
     this.#ledgerOf(machine).holders.add(machine);
     return true;
   }
+
+  /** For planning: the node has gone, and its place is free again. */
+  removed(machine: Machine): void {
+    const ledger = this.#ledgerOf(machine);
+    ledger.holders.delete(machine);
+    if (!machine.claim?.terminating) ledger.size--;
+    ledger.allowed.clear();
+  }
+
+  /** For planning: a replacement has come into use. */
+  added(pool: string): void {
+    const ledger = this.#ledgers.get(pool);
+    if (ledger) ledger.size++;
+    ledger?.allowed.clear();
+  }
 }

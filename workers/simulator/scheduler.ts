@@ -5,6 +5,7 @@ import { affinityRules, antiAffinityRules } from './filters/pod-affinity.ts';
 import { FITS, shortColumn } from './filters/resources.ts';
 import { spreadRules } from './filters/spread.ts';
 import { attachLimitRules, singlePodClaimRules } from './filters/volume-use.ts';
+import { hashOf } from './hash.ts';
 import type { PodClass, Rule, Scorer, SimNode, SimPod } from './model.ts';
 import { NoRoom } from './no-room.ts';
 import { imageScorers } from './scoring/images.ts';
@@ -15,13 +16,6 @@ import { spreadScorers } from './scoring/spread.ts';
 
 /** The scheduler scores every feasible node up to this many. Past it, it scores a sample that no one can foresee. */
 export const SAMPLE = 100;
-
-/** FNV-1a. It stands in for the scheduler's chance, and unlike a cursor does not depend on what was tried before. */
-export function hashOf(text: string): number {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
-  return hash >>> 2;
-}
 
 export class Scheduler {
   readonly cluster: Cluster;

@@ -1,0 +1,65 @@
+// What each Piscina thread runs.
+import { admit } from './checks/admit.ts';
+import { due, replace } from './checks/due.ts';
+import { evict } from './checks/evict.ts';
+import { explain } from './checks/explain.ts';
+import { start } from './checks/start.ts';
+import { plan, propose, tryStrategies } from './planner/tasks.ts';
+import { Hints, type Chooser } from './simulator/hints.ts';
+import { SnapshotReader } from './snapshot-log.ts';
+import type { Request, Tasks } from './tasks.ts';
+import { World } from './world/world.ts';
+
+type Handler<Name extends keyof Tasks> = (
+  world: World,
+  input: Tasks[Name]['input'],
+  hinted: Chooser,
+  hints: Hints,
+) => Tasks[Name]['output'];
+const HANDLERS: { [Name in keyof Tasks]: Handler<Name> } = {
+  admit,
+  due,
+  evict,
+  explain,
+  plan,
+  propose,
+  replace,
+  start,
+  tryStrategies,
+};
+
+/** A pass over every selector or draining node takes well under this. */
+const HINT_GENERATION_MS = 30_000;
+
+type Kept = { reader: SnapshotReader; hints: Hints; rotatedAt: number };
+const clusters = new Map<string, Kept>();
+/** Only the last one, since a world is several times the size of its snapshot. */
+let last: { key: string; world: World } | undefined;
+
+export default function run<Name extends keyof Tasks>({
+  task,
+  snapshot,
+  situation,
+  input,
+}: Request<Name>): Tasks[Name]['output'] {
+  const kept = clusters.get(snapshot.cluster) ?? {
+    reader: new SnapshotReader(),
+    hints: new Hints(),
+    rotatedAt: situation.now,
+  };
+  clusters.set(snapshot.cluster, kept);
+  const { reader, hints } = kept;
+  if (situation.now - kept.rotatedAt > HINT_GENERATION_MS) {
+    hints.rotate();
+    kept.rotatedAt = situation.now;
+  }
+  const key = JSON.stringify([snapshot.log, snapshot.length, situation]);
+  if (last?.key !== key) {
+    last = undefined;
+    reader.follow(snapshot);
+    last = { key, world: new World(reader.state, situation) };
+  }
+  const { world } = last;
+  const hinted = hints.chooser(world.scheduler, (name) => world.named(name)?.sim);
+  return world.cluster.tentatively(() => HANDLERS[task](world, input, hinted, hints));
+}

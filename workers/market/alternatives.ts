@@ -1,0 +1,43 @@
+// The other types that a claim allows, so that it can be launched when its first choice is sold out.
+import { CAPACITY_TYPE, ZONE } from '../../protocol/names.ts';
+import { holdsAllOf, type Offer } from './market.ts';
+
+/** Karpenter asks for as many before it trusts a spot claim. */
+const SPOT_TYPES = 15;
+const MOST_SPOT_MARKUP = 1.25;
+
+/** The forecast holds on each of them: it looks the same to every pod and is at least as large. */
+export const standsIn = (other: Offer, offer: Offer) =>
+  other !== offer && other.kind === offer.kind && holdsAllOf(other, offer);
+
+/** The cheapest that meet the pool's `minValues`, or `undefined` if none do. */
+export function requiredAlternatives(offer: Offer): Offer[] | undefined {
+  const chosen: Offer[] = [];
+  for (const { key, minValues = 1 } of offer.pool.requirements) {
+    // The forecast needs one zone and the price one capacity type, so a claim pins both.
+    if (minValues <= 1 || offer.instanceType === null || key === ZONE || key === CAPACITY_TYPE) continue;
+    const values = new Set([offer, ...chosen].map(({ labels }) => labels[key]));
+    for (const other of offer.peers) {
+      if (values.size >= minValues) break;
+      if (values.has(other.labels[key]) || !standsIn(other, offer)) continue;
+      values.add(other.labels[key]);
+      chosen.push(other);
+    }
+    if (values.size < minValues) return undefined;
+  }
+  return chosen;
+}
+
+/** The most that a claim for these types could cost. */
+export const worstPrice = (offers: readonly Offer[]) => Math.max(...offers.map(({ price }) => price ?? Infinity));
+
+/** None beyond the required ones costs more than `ceiling`. */
+export function alternativesOf(offer: Offer, ceiling: number): Offer[] {
+  const chosen = new Set(requiredAlternatives(offer));
+  if (offer.capacityType !== 'spot') return [...chosen];
+  const limit = offer.price === null ? Infinity : Math.min(ceiling, offer.price * MOST_SPOT_MARKUP);
+  for (const other of offer.peers) {
+    if (chosen.size + 1 < SPOT_TYPES && (other.price ?? Infinity) <= limit && standsIn(other, offer)) chosen.add(other);
+  }
+  return [...chosen];
+}

@@ -1,0 +1,234 @@
+// The nodes that could be launched, as they would really be.
+import type { PoolFact } from '../../protocol/cluster/facts.ts';
+import type { InstanceType, Offering } from '../../protocol/cluster/prices.ts';
+import type { Labels, PodShape, Resources } from '../../protocol/cluster/scheduling.ts';
+import { offeringKey } from '../../protocol/cluster/state.ts';
+import type { Launch } from '../../protocol/command.ts';
+import { CAPACITY_TYPE, INSTANCE_TYPE, OS } from '../../protocol/names.ts';
+import { compareText, selects } from '../../protocol/selectors.ts';
+import { append } from '../rules/label-index.ts';
+import type { Machine } from '../rules/machines.ts';
+import type { Cluster } from '../simulator/cluster.ts';
+import { FITS, shortColumn } from '../simulator/filters/resources.ts';
+import type { Site } from '../simulator/placement.ts';
+import type { Situation } from '../tasks.ts';
+import { Lessons, type TypeLesson } from './lessons.ts';
+import { labelChoices } from './pool-labels.ts';
+import type { PriceList } from './price-list.ts';
+
+export type Offer = Site &
+  Omit<TypeLesson, 'labels'> & {
+    pool: PoolFact;
+    instanceType: string | null;
+    zone: string | null;
+    capacityType: string;
+    price: number | null;
+    /** Machines left in a reservation. */
+    remaining: number;
+    chosenLabels: Labels;
+    daemons: PodShape[];
+    /** What the daemons leave, by column. */
+    room: number[];
+    /** The offers that differ from it only in type, cheapest first, itself among them. */
+    peers: Offer[];
+  };
+
+type Sized = Pick<Offer, 'instanceType'> & TypeLesson;
+type Terms = Pick<Offer, 'zone' | 'capacityType' | 'price' | 'remaining' | 'chosenLabels'>;
+
+export const holdsAllOf = (larger: Offer, smaller: Offer) => shortColumn(smaller.room, larger.room) === FITS;
+
+const cheapestFirst = (a: Offer, b: Offer) =>
+  (a.price ?? Number.MAX_VALUE) - (b.price ?? Number.MAX_VALUE) ||
+  b.room[0]! - a.room[0]! ||
+  b.room[1]! - a.room[1]! ||
+  compareText(a.instanceType!, b.instanceType!);
+
+export class Market {
+  readonly #cluster: Cluster;
+  readonly #prices: PriceList;
+  readonly #lessons: Lessons;
+  readonly #situation: Situation;
+  readonly #daemons: (site: Site) => PodShape[];
+  readonly #byPool = new Map<PoolFact, Offer[]>();
+  #worthwhile: Offer[] | undefined;
+
+  constructor(
+    cluster: Cluster,
+    machines: readonly Machine[],
+    prices: PriceList,
+    situation: Situation,
+    daemons: (site: Site) => PodShape[],
+  ) {
+    [this.#cluster, this.#prices, this.#situation, this.#daemons] = [cluster, prices, situation, daemons];
+    this.#lessons = new Lessons(cluster.state, machines);
+  }
+
+  /** Those in which ebb may launch now, heaviest first. */
+  get pools(): PoolFact[] {
+    const { tables, memory } = this.#cluster.state;
+    const { mode, now } = this.#situation;
+    return [...tables.pools.values()]
+      .filter((pool) => pool.usable && !pool.static && (mode === 'preview' || (pool.adopted && pool.fenced)))
+      .filter((pool) => !((memory.pausedPools[pool.name]?.until ?? 0) > now))
+      .sort((a, b) => b.weight - a.weight || compareText(b.name, a.name));
+  }
+
+  /** Leaves out each offer that a peer beats on price and on every resource. */
+  get worthwhile(): Offer[] {
+    return (this.#worthwhile ??= this.pools.flatMap((pool) =>
+      [...new Set(this.#offersOf(pool).map(({ peers }) => peers))].flatMap((peers) => {
+        const unbeaten: Offer[] = [];
+        for (const offer of peers) {
+          const beats = (other: Offer) =>
+            other.kind === offer.kind &&
+            other.price !== null &&
+            other.remaining === Infinity &&
+            holdsAllOf(other, offer);
+          if (!unbeaten.some(beats)) unbeaten.push(offer);
+        }
+        return unbeaten;
+      }),
+    ));
+  }
+
+  /** For when no known type will do: the provider is left to find a machine with this room. */
+  untyped(pool: PoolFact, room: readonly number[]): Offer[] {
+    const { classes, placements } = this.#cluster;
+    const capacityType = this.#capacityTypes(pool).at(-1);
+    if (!capacityType || (this.#prices.trusted && this.#offersOf(pool).some(({ price }) => price !== null))) return [];
+    return this.#lessons
+      .zonesOf(pool)
+      .flatMap((zone) =>
+        labelChoices(pool, placements.keys).map((chosenLabels) => {
+          const terms = { zone, capacityType, chosenLabels, price: null, remaining: Infinity };
+          const overhead = this.#offer(pool, this.#unsized(pool, {}), terms).room;
+          const allocatable = Object.fromEntries(
+            classes.columns.map((name, column) => [name, room[column]! - overhead[column]!]),
+          );
+          return this.#offer(pool, this.#unsized(pool, allocatable), terms);
+        }),
+      )
+      .filter((offer) => !this.#soldOut(offer));
+  }
+
+  /** The offer that a launch takes up, if it is still on the market. */
+  offerFor(launch: Launch): Offer | undefined {
+    const pool = this.pools.find(({ name }) => name === launch.pool);
+    if (!pool) return undefined;
+    const sameLabels = ({ chosenLabels }: Offer) => JSON.stringify(chosenLabels) === JSON.stringify(launch.labels);
+    if (launch.instanceType === null) return this.#soldOut(launch) ? undefined : this.expected(launch);
+    return this.#offersOf(pool).find((offer) => offeringKey(offer) === offeringKey(launch) && sameLabels(offer));
+  }
+
+  /** What a launch that is already under way should turn out to be. */
+  expected({ pool: poolName, instanceType, zone, capacityType, price, labels, requests }: Launch): Offer | undefined {
+    const pool = this.#cluster.state.tables.pools.get(poolName);
+    if (!pool) return undefined;
+    const sized =
+      instanceType === null
+        ? this.#unsized(pool, requests)
+        : this.#sized(pool, instanceType, this.#prices.typesFor(pool).get(instanceType));
+    return this.#offer(pool, sized, { zone, capacityType, price, chosenLabels: labels, remaining: Infinity });
+  }
+
+  #soldOut(offering: Parameters<typeof offeringKey>[0]): boolean {
+    return (this.#cluster.state.memory.soldOut[offeringKey(offering)]?.until ?? 0) > this.#situation.now;
+  }
+
+  #capacityTypes({ requirements }: PoolFact): string[] {
+    const about = requirements.filter(({ key }) => key === CAPACITY_TYPE);
+    return ['spot', 'on-demand'].filter((type) => selects(about, { [CAPACITY_TYPE]: type }));
+  }
+
+  #offersOf(pool: PoolFact): Offer[] {
+    let offers = this.#byPool.get(pool);
+    if (offers) return offers;
+    const listed = this.#prices.trusted ? this.#prices.typesFor(pool) : new Map<string, InstanceType>();
+    const [zones, choices] = [this.#lessons.zonesOf(pool), labelChoices(pool, this.#cluster.placements.keys)];
+    const unlisted = this.#capacityTypes(pool).map((capacityType): Offering => ({
+      zone: null,
+      capacityType,
+      price: null,
+      available: true,
+    }));
+    const groups = new Map<string, Offer[]>();
+    for (const name of new Set([...listed.keys(), ...this.#lessons.typesIn(pool)])) {
+      const sized = this.#sized(pool, name, listed.get(name));
+      if (
+        !sized.allocatable.cpu ||
+        !selects(
+          pool.requirements.filter(({ key }) => key in sized.labels),
+          sized.labels,
+        )
+      )
+        continue;
+      const seen = new Set<string>();
+      // Prices for one way of buying say nothing about another, so that one stays on offer, unpriced.
+      const offerings = listed.get(name)?.offerings ?? [];
+      const unpriced = this.#cluster.state.catalog.builtIn || !listed.has(name) ? unlisted : [];
+      for (const { zone: listedZone, capacityType, price, available, remaining = Infinity } of [
+        ...offerings,
+        ...unpriced,
+      ]) {
+        for (const zone of listedZone === null ? zones : [listedZone]) {
+          const where = `${zone}/${capacityType}`;
+          if (
+            seen.has(where) ||
+            !seen.add(where) ||
+            !available ||
+            remaining <= 0 ||
+            this.#soldOut({ instanceType: name, zone, capacityType })
+          )
+            continue;
+          choices.forEach((chosenLabels, choice) => {
+            const offer = this.#offer(pool, sized, { zone, capacityType, price, remaining, chosenLabels });
+            if (selects(pool.requirements, offer.labels) && offer.room.every((amount) => amount >= 0))
+              append(groups, `${where}/${choice}`, offer);
+          });
+        }
+      }
+    }
+    offers = [...groups]
+      .sort(([a], [b]) => compareText(a, b))
+      .flatMap(([, peers]) => peers.sort(cheapestFirst).map((offer) => Object.assign(offer, { peers })));
+    this.#byPool.set(pool, offers);
+    return offers;
+  }
+
+  /** A live node's size overrides the catalog's. */
+  #sized(pool: PoolFact, name: string, listed: InstanceType | undefined): Sized {
+    const { labels, allocatable, capacity, attachLimits } = this.#lessons.about(name, pool);
+    return {
+      instanceType: name,
+      labels: { [OS]: 'linux', ...listed?.labels, ...labels, [INSTANCE_TYPE]: name },
+      allocatable: allocatable.cpu ? allocatable : (listed?.allocatable ?? {}),
+      capacity: listed?.capacity.cpu ? listed.capacity : capacity,
+      attachLimits,
+    };
+  }
+
+  /** Of the provider's labels it is sure of only those that the pool fixes. */
+  #unsized(pool: PoolFact, allocatable: Resources): Sized {
+    const fixed = pool.requirements.filter(({ operator, values }) => operator === 'In' && values.length === 1);
+    const labels = { [OS]: 'linux', ...Object.fromEntries(fixed.map(({ key, values }) => [key, values[0]!])) };
+    return { ...this.#lessons.about('', pool), instanceType: null, labels, allocatable, capacity: allocatable };
+  }
+
+  #offer(pool: PoolFact, sized: Sized, terms: Terms): Offer {
+    const { classes, placements } = this.#cluster;
+    const zonal = terms.zone === null ? {} : this.#lessons.labelsIn(terms.zone);
+    const labels = {
+      ...sized.labels,
+      ...zonal,
+      ...pool.labels,
+      ...terms.chosenLabels,
+      [CAPACITY_TYPE]: terms.capacityType,
+    };
+    const site = { name: '', labels, taints: pool.taints, kind: placements.kindOf({ labels, taints: pool.taints }) };
+    const [daemons, room] = [this.#daemons(site), classes.toColumns(sized.allocatable)];
+    for (const daemon of daemons)
+      classes.of(daemon).successor.amounts.forEach((amount, column) => (room[column]! -= amount));
+    return { ...sized, ...terms, ...site, pool, daemons, room, peers: [] };
+  }
+}

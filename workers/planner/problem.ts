@@ -1,0 +1,50 @@
+// What every strategy starts from: the cluster once all that is in flight has ended, and which nodes may go.
+import type { Blocker, Reason } from '../../protocol/command.ts';
+import { Places } from '../rules/budgets.ts';
+import { forecaster } from '../world/drain.ts';
+import { openMarked, openReplacements, playInFlight } from '../world/in-flight.ts';
+import { Purchases } from '../world/purchases.ts';
+import { Standing } from '../world/standing.ts';
+import type { Host, World } from '../world/world.ts';
+import { Worth } from './worth.ts';
+
+export type Candidate = { host: Host; reason: Reason };
+
+export class Problem {
+  readonly world: World;
+  readonly standing: Standing;
+  readonly worth: Worth;
+  /** In flight, and so as good as gone. */
+  readonly leaving: Host[];
+  readonly hosts: Host[];
+  readonly candidates: Candidate[] = [];
+  readonly held = new Map<Host, Blocker>();
+
+  /** Changes the world, so build it within `tentatively`. */
+  constructor(world: World) {
+    this.world = world;
+    this.standing = new Standing(world);
+    this.leaving = playInFlight(world, forecaster(world));
+    openReplacements(world);
+    openMarked(world);
+    const leaving = new Set(this.leaving);
+    this.hosts = world.hosts.filter((host) => !leaving.has(host));
+    for (const host of world.hosts) {
+      if (!host.machine?.node) continue;
+      const verdict = this.standing.judge(host);
+      if (typeof verdict === 'string') this.candidates.push({ host, reason: verdict });
+      else this.held.set(host, verdict);
+    }
+    this.worth = new Worth(world, this.hosts);
+  }
+
+  /** Fresh books for one strategy, with what was in flight gone. */
+  open(): { purchases: Purchases; places: Places } {
+    const [purchases, places] = [new Purchases(this.world), new Places(this.world.machines, this.world.situation.now)];
+    for (const host of this.leaving) {
+      purchases.release(host);
+      if (host.machine!.initialized) places.removed(host.machine!);
+    }
+    return { purchases, places };
+  }
+}

@@ -1,0 +1,80 @@
+// Removes one node in the simulator, launching what its pods need.
+import type { Blocker, Command } from '../../protocol/command.ts';
+import type { Chooser } from '../simulator/hints.ts';
+import type { Landing } from '../simulator/place.ts';
+import { drain, whyStuck } from '../world/drain.ts';
+import type { Purchase } from '../world/purchases.ts';
+import type { Host } from '../world/world.ts';
+import { chooseOffer, offersFor, type Need, type Shop } from './shopping.ts';
+
+export type Removal = { bought: Purchase[]; landed: Landing[]; unplaced: Command['unplaced'] };
+
+export type Terms = {
+  /** Absent if nothing may be launched. */
+  buying?: { later: Need['later']; affordable: (price: number, holds: number, spent: number) => boolean };
+  /** It goes even if some pods have nowhere to go. */
+  overdue?: boolean;
+};
+
+export const priceOfAll = (bought: readonly Purchase[]) =>
+  bought.reduce((sum, { offer }) => sum + (offer.price ?? 0), 0);
+
+/** Leaves the node drained and its replacements open, or else changes nothing. */
+export function remove(shop: Shop, host: Host, choose: Chooser, { buying, overdue }: Terms): Removal | undefined {
+  const { world, purchases } = shop;
+  const start = world.cluster.checkpoint();
+  const bought: Purchase[] = [];
+  for (let most = host.sim.pods.length; ; most--) {
+    const beforeDrain = world.cluster.checkpoint();
+    const { landed, failed } = drain(world, host.sim, choose, { stopAtFirstFailure: !buying && !overdue });
+    if (failed.length === 0) return { bought, landed, unplaced: [] };
+    const shopFor = (pods: typeof failed) =>
+      buying &&
+      chooseOffer(shop, {
+        pods,
+        later: buying.later,
+        affordable: (price, holds) => buying.affordable(price, holds, priceOfAll(bought)),
+      });
+    let offer = most > 0 ? shopFor(failed) : undefined;
+    // A pod that fits nowhere must not cost the others their replacement.
+    for (let skip = 1; overdue && most > 0 && !offer && skip < failed.length; skip++)
+      offer = shopFor(failed.slice(skip));
+    if (!offer && overdue)
+      return {
+        bought,
+        landed,
+        unplaced: failed.map((pod) => ({ pod: pod.key, message: whyStuck(world, pod).message })),
+      };
+    world.cluster.rollback(offer ? beforeDrain : start);
+    if (!offer) return undefined;
+    // The new node draws pods that had fitted elsewhere, so the whole drain is forecast again.
+    bought.push(purchases.buy(offer));
+  }
+}
+
+/** Why a node stays that nothing vetoes. `undefined` if it could simply be deleted. */
+export function whyNotRemoved(shop: Shop, host: Host, choose: Chooser, mustGo: boolean): Blocker | undefined {
+  const { world, purchases } = shop;
+  return world.cluster.tentatively(() => {
+    const [pod] = drain(world, host.sim, choose).failed;
+    if (!pod) return undefined;
+    const blocker = whyStuck(world, pod);
+    const and = (more: string, code = blocker.code): Blocker => ({
+      ...blocker,
+      code,
+      message: `${blocker.message}; ${more}`,
+    });
+    if (!host.pool) return blocker;
+    const offers = offersFor(shop, [pod]);
+    if (offers.length > 0 && !offers.some((offer) => purchases.headroom.allows(offer)))
+      return and(`pool ${offers[0]!.pool.name} is at its limits`, 'limits');
+    if (mustGo || offers.length === 0) return and('no node that a pool can launch would take it');
+    if (host.price === null) return and('its price is unknown, so a replacement may be no saving', 'unknown-price');
+    if (offers.every(({ price }) => price === null))
+      return and('the price of a replacement is unknown', 'unknown-price');
+    return and(
+      'no replacement saves enough',
+      blocker.code === 'resources' || blocker.code === 'no-other-node' ? 'no-saving' : blocker.code,
+    );
+  });
+}

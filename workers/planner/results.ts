@@ -1,0 +1,101 @@
+// What is read off a rollout: its outcome for the search, a plan for people, or a proposal for the executor.
+import type { Blocker, Command, Kept, Proposal } from '../../protocol/command.ts';
+import { compareText } from '../../protocol/selectors.ts';
+import { Places } from '../rules/budgets.ts';
+import { mustGo } from '../rules/reasons.ts';
+import type { Plan } from '../tasks.ts';
+import { forecaster, isEviction } from '../world/drain.ts';
+import { isWaiting } from '../world/in-flight.ts';
+import { keptAs } from '../world/standing.ts';
+import type { Host } from '../world/world.ts';
+import { commandsOf, groupSteps } from './commands.ts';
+import type { Problem } from './problem.ts';
+import { priceOfAll, whyNotRemoved } from './removal.ts';
+import { TOLL_PER_EVICTION, type Rollout } from './rollout.ts';
+import type { Outcome } from './strategy.ts';
+
+/** Replacements are proposed this many budgets ahead, so that they have booted when their turn comes. */
+const BUDGETS_AHEAD = 4;
+
+const sum = <Item>(items: readonly Item[], of: (item: Item) => number) =>
+  items.reduce((total, item) => total + of(item), 0);
+
+export function outcomeOf({ world, worth }: Problem, rollout: Rollout): Outcome {
+  const { steps } = rollout;
+  return {
+    cost: sum(world.hosts, (host) => (host.sim.present ? worth.hostPrice(host) : 0)),
+    toll:
+      TOLL_PER_EVICTION * worth.perPod * sum(steps, ({ landed }) => landed.filter(({ pod }) => isEviction(pod)).length),
+    launches: sum(steps, ({ bought }) => bought.length),
+    bought: sum(steps, ({ bought, reason }) => (mustGo(reason) ? 0 : priceOfAll(bought))),
+    missed: rollout.remaining().filter(({ reason }) => mustGo(reason)).length,
+    sound: groupSteps(steps) !== undefined,
+  };
+}
+
+function keptOf({ world, held }: Problem, rollout: Rollout): Kept[] {
+  const noPlace: Blocker = { code: 'budget', message: "its pool's budget is held by nodes that are not Ready" };
+  return [
+    ...[...held].map(([host, blocker]) => keptAs(host, blocker)),
+    ...rollout
+      .remaining()
+      .map(({ host, reason }) =>
+        keptAs(host, whyNotRemoved(rollout.shop, host, forecaster(world), mustGo(reason)) ?? noPlace),
+      ),
+  ];
+}
+
+export function planOf(problem: Problem, rollout: Rollout, mostWaves: number, lowerBound: number): Plan {
+  const { world, hosts, leaving } = problem;
+  const waves: Command[][] = [];
+  for (const group of groupSteps(rollout.steps)!) {
+    for (const [wave, command] of commandsOf(group, rollout.shop.purchases, (step) => step.wave))
+      if (wave < mostWaves) (waves[wave] ??= []).push(command);
+  }
+  const [shown, beyond] = [
+    rollout.steps.filter(({ wave }) => wave < mostWaves),
+    rollout.steps.filter(({ wave }) => wave >= mostWaves),
+  ];
+  const today = [...hosts, ...leaving].filter(({ machine }) => machine?.node);
+  const priceOf = (some: readonly Host[]) => sum(some, ({ price }) => price ?? 0);
+  const known = (cost: number) => (today.some(({ price }) => price !== null) ? cost : null);
+  const after = priceOf(hosts) + sum(shown, ({ host, bought }) => priceOfAll(bought) - (host.price ?? 0));
+  const kept = [
+    ...keptOf(problem, rollout),
+    ...beyond.map(({ host, wave }) => keptAs(host, { code: 'budget', message: `its turn comes in wave ${wave + 1}` })),
+  ];
+  return {
+    cost: { before: known(priceOf(today)), after: known(after), lowerBound: known(Math.min(after, lowerBound)) },
+    unpriced: today.filter(({ price }) => price === null).length,
+    estimated: world.prices.estimated,
+    waves,
+    kept: kept.sort((a, b) => compareText(a.node, b.node)),
+  };
+}
+
+export function proposalOf(problem: Problem, rollout: Rollout): Omit<Proposal, 'from' | 'basedOn'> {
+  const { world, leaving, held, standing } = problem;
+  const places = new Places(world.machines, world.situation.now);
+  const ahead = new Map<string | undefined, number>();
+  const count = ({ pool }: Host) => ahead.set(pool?.name, (ahead.get(pool?.name) ?? 0) + 1);
+  leaving.filter(isWaiting).forEach(count);
+  const commands: Command[] = [];
+  for (const group of groupSteps(rollout.steps)!) {
+    const {
+      host: { pool },
+      reason,
+    } = group[0]!;
+    if ((ahead.get(pool?.name) ?? 0) >= BUDGETS_AHEAD * places.allowed(pool?.name, reason)) continue;
+    commands.push(...commandsOf(group, rollout.shop.purchases).values());
+    for (const { host } of group) count(host);
+  }
+  const isUnderutilized = (host: Host) => standing.reasons(host)[0] === 'underutilized';
+  return {
+    commands,
+    marks: [...rollout.marks].map(({ sim }) => sim.name),
+    eligible: rollout.steps.filter(({ reason }) => reason === 'underutilized').length,
+    kept: [...held]
+      .filter(([host, { code }]) => code !== 'in-progress' && code !== 'deleting' && isUnderutilized(host))
+      .map(([host, blocker]) => keptAs(host, blocker)),
+  };
+}

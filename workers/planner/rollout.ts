@@ -1,0 +1,149 @@
+// Plays one strategy out to the end, wave by wave, with the scheduler's forecast deciding where every pod lands.
+import type { Places } from '../rules/budgets.ts';
+import { mustGo } from '../rules/reasons.ts';
+import { spendingLimit } from '../rules/saving.ts';
+import type { SimNode } from '../simulator/model.ts';
+import { forecaster, isEviction, needsRoom } from '../world/drain.ts';
+import type { Host } from '../world/world.ts';
+import { Backlog } from './backlog.ts';
+import type { Candidate, Problem } from './problem.ts';
+import { priceOfAll, remove, type Removal, type Terms } from './removal.ts';
+import type { Shop } from './shopping.ts';
+import type { Strategy } from './strategy.ts';
+import { chooseDoomed, inTurn } from './survivors.ts';
+import { demandOf } from './vectors.ts';
+
+export type Step = Candidate & Removal & { wave: number };
+
+/** Moving a pod has to save this share of what the average pod costs to run. */
+export const TOLL_PER_EVICTION = 0.06;
+/** A wave takes about half a minute, and nodes are marked about a quarter of an hour ahead. */
+const WAVES_MARKED = 30;
+const MOST_SINGLE_PASSES = 3;
+
+export class Rollout {
+  readonly steps: Step[] = [];
+  /** The doomed nodes that are due soon enough to be marked now. */
+  readonly marks = new Set<Host>();
+  readonly shop: Shop;
+  readonly #problem: Problem;
+  readonly #strategy: Strategy;
+  readonly #places: Places;
+  readonly #backlog: Backlog;
+  #wave = 0;
+
+  constructor(problem: Problem, strategy: Strategy) {
+    const { purchases, places } = problem.open();
+    [this.#problem, this.#strategy, this.#places] = [problem, strategy, places];
+    this.shop = { world: problem.world, worth: problem.worth, purchases };
+    this.#backlog = new Backlog(problem, strategy);
+    this.#removeDoomed(chooseDoomed(problem, strategy));
+    for (let pass = 0, steps = -1; pass < MOST_SINGLE_PASSES && steps < this.steps.length; pass++) {
+      steps = this.steps.length;
+      this.#inWaves(inTurn(problem, this.remaining(), strategy), (candidate) => this.#removeAlone(candidate));
+    }
+  }
+
+  remaining(): Candidate[] {
+    return this.#problem.candidates.filter(({ host }) => host.sim.present);
+  }
+
+  #removeDoomed(doomed: Candidate[]): void {
+    const { cluster } = this.#problem.world;
+    const [open, counted] = [new Set(cluster.open), new Set<Host>()];
+    const markAhead = (queue: readonly Candidate[]) => {
+      const ahead = new Map<string | undefined, number>();
+      for (const { host, reason } of queue) {
+        const pool = host.pool?.name;
+        ahead.set(pool, (ahead.get(pool) ?? 0) + 1);
+        if (counted.has(host) || ahead.get(pool)! > WAVES_MARKED * this.#places.allowed(pool, reason)) continue;
+        cluster.close(host.sim);
+        counted.add(host);
+        if (reason !== 'underutilized' || this.#strategy.buys) this.#backlog.count(host, 1);
+        if (this.#wave === 0) this.marks.add(host);
+      }
+    };
+    const attempt = (candidate: Candidate) => {
+      const { host, reason } = candidate;
+      if (reason !== 'underutilized' || this.#strategy.buys) this.#backlog.count(host, -1);
+      const removal = remove(this.shop, host, forecaster(this.#problem.world), this.#termsAhead(candidate));
+      if (!removal) this.marks.delete(host);
+      if (!removal && open.has(host.sim)) cluster.reopen(host.sim);
+      return removal;
+    };
+    const unreached = this.#inWaves(doomed, attempt, markAhead);
+    for (const { host } of unreached) {
+      this.marks.delete(host);
+      if (open.has(host.sim)) cluster.reopen(host.sim);
+    }
+  }
+
+  /** A launch may cost more than the node at hand, if it holds pods more cheaply than that node does. */
+  #termsAhead({ host, reason }: Candidate): Terms {
+    const { worth, standing, world } = this.#problem;
+    const later = this.#backlog.overflow();
+    if (mustGo(reason)) return { buying: { later, affordable: () => true }, overdue: standing.isOverdue(host, reason) };
+    if (!this.#strategy.buys || host.price === null || !host.pool || reason === 'empty') return {};
+    const limit = spendingLimit(host.price);
+    const load = worth.of(demandOf(host.sim.pods.filter(needsRoom), world.cluster.classes.columns.length));
+    return {
+      buying: { later, affordable: (price, holds, spent) => spent + price <= limit || price * load <= limit * holds },
+    };
+  }
+
+  #removeAlone({ host, reason }: Candidate): Removal | undefined {
+    const { world, worth } = this.#problem;
+    const limit = mustGo(reason)
+      ? Infinity
+      : this.#strategy.buys && this.#strategy.thorough && host.pool && reason !== 'empty'
+        ? spendingLimit(host.price ?? 0)
+        : 0;
+    const start = world.cluster.checkpoint();
+    const buying: Terms['buying'] = { later: () => undefined, affordable: (price, _, spent) => spent + price <= limit };
+    const removal = remove(this.shop, host, forecaster(world), limit > 0 ? { buying } : {});
+    if (!removal || mustGo(reason) || removal.bought.length === 0) return removal;
+    const toll = TOLL_PER_EVICTION * worth.perPod * removal.landed.filter(({ pod }) => isEviction(pod)).length;
+    if (host.price! - priceOfAll(removal.bought) > toll) return removal;
+    world.cluster.rollback(start);
+    return undefined;
+  }
+
+  /** Gives each candidate one attempt, in a wave whose budget has a place for it. Returns those that never got one. */
+  #inWaves(
+    candidates: Candidate[],
+    attempt: (candidate: Candidate) => Removal | undefined,
+    beforeWave?: (queue: readonly Candidate[]) => void,
+  ): Candidate[] {
+    for (let queue = candidates; queue.length > 0;) {
+      beforeWave?.(queue);
+      const [later, steps, receivers]: [Candidate[], Step[], Set<SimNode>] = [[], [], new Set()];
+      for (const candidate of queue) {
+        const { host, reason } = candidate;
+        if (receivers.has(host.sim) || !this.#places.canTake(host.machine!, reason)) {
+          later.push(candidate);
+          continue;
+        }
+        const removal = attempt(candidate);
+        if (!removal) continue;
+        this.#places.take(host.machine!, reason);
+        for (const { node } of removal.landed) receivers.add(node);
+        const emptied = reason === 'empty' && removal.landed.some(({ pod }) => isEviction(pod));
+        steps.push({ host, reason: emptied ? 'underutilized' : reason, ...removal, wave: this.#wave });
+      }
+      if (later.length === queue.length) return later;
+      this.#endWave(steps);
+      queue = later;
+    }
+    return [];
+  }
+
+  #endWave(steps: Step[]): void {
+    for (const step of steps) {
+      this.shop.purchases.release(step.host);
+      this.#places.removed(step.host.machine!);
+      for (const { offer } of step.bought) this.#places.added(offer.pool.name);
+      this.steps.push(step);
+    }
+    if (steps.length > 0) this.#wave++;
+  }
+}

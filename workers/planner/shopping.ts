@@ -1,0 +1,113 @@
+// Chooses the next node to launch for pods that found no room.
+import { ZONE } from '../../protocol/names.ts';
+import { requiredAlternatives, worstPrice } from '../market/alternatives.ts';
+import type { Offer } from '../market/market.ts';
+import { FITS, shortColumn } from '../simulator/filters/resources.ts';
+import type { PodClass, SimPod } from '../simulator/model.ts';
+import type { Purchases } from '../world/purchases.ts';
+import type { World } from '../world/world.ts';
+import { addTo, demandOf, timesIn, type Vector } from './vectors.ts';
+import type { Worth } from './worth.ts';
+
+export type Need = {
+  /** Hardest first. The new node has to hold at least the first. */
+  pods: readonly SimPod[];
+  /** Later pods that will need new room too, and could run on the offer. */
+  later: (offer: Offer) => Vector | undefined;
+  /** Whether the offer may be bought, at the most that it could cost and with the worth of what it would hold. */
+  affordable: (price: number, holds: number) => boolean;
+};
+
+export type Shop = { world: World; worth: Worth; purchases: Purchases };
+
+/** What is left over will not pack perfectly either, so one node that holds it all may cost a little more. */
+const LEFTOVER_MARKUP = 1.03;
+/** Offers that look right are tried for real, since spread and affinity can still rule out their zone. */
+const MOST_TRIES = 24;
+
+const onePerNode = ({ shape }: PodClass) => shape.antiAffinity.length + shape.hostPorts.length > 0;
+
+function worthHeld({ world, worth }: Shop, offer: Offer, { pods, later }: Need): number {
+  const [free, seated] = [[...offer.room], new Set<PodClass>()];
+  let held = 0;
+  for (const { cls } of pods) {
+    if (
+      seated.has(cls) ||
+      shortColumn(cls.successor.amounts, free) !== FITS ||
+      !world.cluster.placementOf(cls).on(offer).allowed
+    )
+      continue;
+    addTo(free, cls.successor.amounts, -1);
+    held += worth.of(cls.successor.amounts);
+    if (onePerNode(cls)) seated.add(cls);
+  }
+  const mix = later(offer);
+  return mix ? held + Math.min(1, timesIn(free, mix)) * worth.of(mix) : held;
+}
+
+/** The scheduler spreads pods over zones, so room is best added where there is least. */
+function roomByZone({ world, worth }: Shop): Map<string | null | undefined, number> {
+  const room = new Map<string | null | undefined, number>();
+  for (const { labels, allocatable } of world.cluster.open)
+    room.set(labels[ZONE], (room.get(labels[ZONE]) ?? 0) + worth.of(allocatable));
+  return room;
+}
+
+function takes({ world, purchases }: Shop, offer: Offer, pod: SimPod): boolean {
+  return world.cluster.tentatively(() => {
+    const { host } = purchases.buy(offer);
+    world.cluster.unbind(pod);
+    return world.scheduler.fits(pod.cls, host.sim);
+  });
+}
+
+/** The offers that could hold a pod, as far as can be told without launching one. */
+export function offersFor({ world }: Shop, pods: readonly SimPod[]): Offer[] {
+  const { market, cluster } = world;
+  const [placement, { amounts }] = [cluster.placementOf(pods[0]!.cls), pods[0]!.cls.successor];
+  const holds = (offer: Offer) => shortColumn(amounts, offer.room) === FITS && placement.on(offer).allowed;
+  const known = market.worthwhile.filter(holds);
+  return known.length > 0
+    ? known
+    : market.pools.flatMap((pool) => market.untyped(pool, demandOf(pods, amounts.length))).filter(holds);
+}
+
+export function chooseOffer(shop: Shop, need: Need): Offer | undefined {
+  const { worth, purchases } = shop;
+  const usable = offersFor(shop, need.pods).flatMap((offer) => {
+    const required = purchases.headroom.allows(offer) && requiredAlternatives(offer);
+    return required && required.every((other) => purchases.headroom.allows(other))
+      ? [
+          {
+            offer,
+            price: worth.offerPrice(offer),
+            most: worstPrice([offer, ...required]),
+            holds: worthHeld(shop, offer, need),
+          },
+        ]
+      : [];
+  });
+  // As in Karpenter, a lighter pool is used only for a pod that no heavier one can take.
+  for (const weight of new Set(usable.map(({ offer }) => offer.pool.weight))) {
+    const ofWeight = usable.filter(({ offer }) => offer.pool.weight === weight);
+    const priced = ofWeight.filter(({ offer }) => offer.price !== null);
+    const rivals = priced.length > 0 ? priced : ofWeight;
+    const bestRate = rivals.reduce((best, { price, holds }) => Math.min(best, price / holds), Infinity);
+    const crowd = roomByZone(shop);
+    const ranked = rivals
+      .map((one) => ({ ...one, waste: one.price - one.holds * bestRate * LEFTOVER_MARKUP }))
+      .sort(
+        (a, b) =>
+          a.waste - b.waste || a.price - b.price || (crowd.get(a.offer.zone) ?? 0) - (crowd.get(b.offer.zone) ?? 0),
+      );
+    const ruledOut = new Set<string>();
+    const fits = ({ offer }: { offer: Offer }) => {
+      const site = `${offer.pool.name} ${offer.zone} ${offer.kind}`;
+      return (
+        !ruledOut.has(site) && ruledOut.size < MOST_TRIES && (takes(shop, offer, need.pods[0]!) || !ruledOut.add(site))
+      );
+    };
+    if (ranked.some(fits)) return ranked.find((one) => need.affordable(one.most, one.holds) && fits(one))?.offer;
+  }
+  return undefined;
+}

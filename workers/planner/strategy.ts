@@ -1,0 +1,31 @@
+/** One way to go about a plan. The search plays out several and keeps the best. */
+export type Strategy = {
+  /** In each pool the best nodes stay, until their room is this many times what its pods need. */
+  keep: number;
+  /** The nodes that are marked now go in any case. */
+  sticky: boolean;
+  /** Whether to launch nodes in order to consolidate. */
+  buys: boolean;
+  /** The room that each node is expected to be left with, in average pods. */
+  gap: number;
+  /** How much of the room that does not match the pods' mix of resources is expected to be used all the same. */
+  optimism: number;
+  /** Nodes go in order of price, or with 1 of their largest pod: large pods that come late find no room. */
+  largeFirst: number;
+  /** Whether the last passes, which try each node alone, may launch too. */
+  thorough: boolean;
+};
+
+/** What the search compares. Costs are micro-dollars an hour, with size standing in for unknown prices. */
+export type Outcome = {
+  cost: number;
+  /** What the evictions count for. */
+  toll: number;
+  launches: number;
+  /** The price of what is launched to consolidate. */
+  bought: number;
+  /** Nodes that have to go and do not. */
+  missed: number;
+  /** Whether every launch is paid for by the nodes that follow it. */
+  sound: boolean;
+};

@@ -1,0 +1,28 @@
+// The planner's three tasks: try strategies, then read a plan or a proposal off the best.
+import type { Tasks } from '../tasks.ts';
+import type { World } from '../world/world.ts';
+import { lowerBound } from './lower-bound.ts';
+import { Problem } from './problem.ts';
+import { outcomeOf, planOf, proposalOf } from './results.ts';
+import { Rollout } from './rollout.ts';
+
+export function tryStrategies(
+  world: World,
+  { strategies }: Tasks['tryStrategies']['input'],
+): Tasks['tryStrategies']['output'] {
+  const problem = new Problem(world);
+  return strategies.map((strategy) =>
+    world.cluster.tentatively(() => outcomeOf(problem, new Rollout(problem, strategy))),
+  );
+}
+
+export function plan(world: World, { strategy, waves = Infinity }: Tasks['plan']['input']): Tasks['plan']['output'] {
+  const problem = new Problem(world);
+  const bound = lowerBound(world, problem.hosts, (host) => host.machine !== undefined && !problem.held.has(host));
+  return planOf(problem, new Rollout(problem, strategy), waves, bound);
+}
+
+export function propose(world: World, { strategy }: Tasks['propose']['input']): Tasks['propose']['output'] {
+  const problem = new Problem(world);
+  return proposalOf(problem, new Rollout(problem, strategy));
+}

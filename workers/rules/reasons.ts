@@ -1,0 +1,30 @@
+// When a node has to go, however full it is.
+import type { Deprovisioner, Reason } from '../../protocol/command.ts';
+import { deadlineOf, type Machine } from './machines.ts';
+
+/** In order of precedence. */
+export const DEPROVISIONER_OF: Record<Reason, Deprovisioner> = {
+  expired: 'expiration',
+  drifted: 'drift',
+  empty: 'emptiness',
+  underutilized: 'consolidation',
+};
+
+export const mustGo = (reason: Reason) => reason === 'expired' || reason === 'drifted';
+
+// At its deadline Karpenter deletes a node with no budget and no replacement, so ebb has to be there first.
+const [LEAD_SHARE, MOST_LEAD_MS] = [0.05, 24 * 3_600_000];
+
+/** When the reason became true, or will: the longest overdue go first. */
+export function dueAt(machine: Machine, reason: Reason): number {
+  const { claim } = machine;
+  if (reason === 'expired') return deadlineOf(machine) - Math.min((claim?.lifetimeMs ?? 0) * LEAD_SHARE, MOST_LEAD_MS);
+  return reason === 'drifted' ? (claim?.drift?.since ?? Infinity) : 0;
+}
+
+export function dueReasons(machine: Machine, now: number): Reason[] {
+  return [
+    ...(dueAt(machine, 'expired') <= now ? (['expired'] as const) : []),
+    ...(machine.claim?.drift ? (['drifted'] as const) : []),
+  ];
+}

@@ -1,0 +1,181 @@
+// Why a node should go, and what forbids it, before anything is simulated.
+import type { PdbFact } from '../../protocol/cluster/facts.ts';
+import type { Blocker, Kept, Reason } from '../../protocol/command.ts';
+import { compareText } from '../../protocol/selectors.ts';
+import { capacityTypeOf } from '../market/price-list.ts';
+import { Places } from '../rules/budgets.ts';
+import { deadlineOf, type Machine } from '../rules/machines.ts';
+import { DEPROVISIONER_OF, dueReasons, mustGo } from '../rules/reasons.ts';
+import { canRecover, nodeVeto, pdbLookup, podVeto, type PodVetoContext } from '../rules/vetoes.ts';
+import { namespaced } from '../simulator/classes.ts';
+import type { SimPod } from '../simulator/model.ts';
+import { needsRoom } from './drain.ts';
+import type { Host, World } from './world.ts';
+
+/** A pod still unready after this long is taken to be broken rather than starting. */
+const STARTS_WITHIN_MS = 600_000;
+/** Karpenter may have built a node this new for pods that have not reached it yet. */
+const YOUNG_MS = 30_000;
+
+export const keptAs = ({ sim, price }: Host, blocker: Blocker): Kept => ({ node: sim.name, price, ...blocker });
+
+/** Built on the world as it was loaded, before any pod has been moved in it. */
+export class Standing {
+  readonly #world: World;
+  readonly #places: Places;
+  readonly #context: PodVetoContext;
+  readonly #pods: SimPod[][];
+  readonly #vetoes = new Map<Host, Blocker | undefined>();
+
+  constructor(world: World) {
+    this.#world = world;
+    const {
+      state,
+      hosts,
+      situation: { now },
+    } = world;
+    this.#places = new Places(world.machines, now);
+    this.#pods = hosts.map(({ sim }) => sim.pods.filter(({ fact, terminating }) => fact && !terminating));
+    const pdbsOf = pdbLookup(state.tables.pdbs.values());
+    // While ebb is at work, its own evictions use up allowances for a moment. That paces a plan and does not change it.
+    const atWork = hosts.some(({ marked, machine }) => marked || machine?.record);
+    const broken = new Set<PdbFact>();
+    for (const { ready, terminating, createdAt, shape } of atWork ? state.pods.values() : []) {
+      if (!ready && !terminating && now - createdAt > STARTS_WITHIN_MS)
+        for (const pdb of pdbsOf(shape)) broken.add(pdb);
+    }
+    this.#context = { now, pdbsOf, recovers: (pdb) => atWork && canRecover(pdb) && !broken.has(pdb) };
+  }
+
+  isEmpty({ sim }: Host): boolean {
+    return !this.#pods[sim.id]!.some(needsRoom);
+  }
+
+  /** What forbids removing it for any reason. */
+  veto(host: Host): Blocker | undefined {
+    if (!this.#vetoes.has(host)) this.#vetoes.set(host, this.#findVeto(host, host.machine!));
+    return this.#vetoes.get(host);
+  }
+
+  #findVeto({ sim }: Host, machine: Machine): Blocker | undefined {
+    const { state, situation } = this.#world;
+    if (machine.record)
+      return { code: 'in-progress', message: `ebb is already removing it as ${machine.record.reason}` };
+    const ofNode = nodeVeto(machine, state, situation.mode);
+    if (ofNode) return ofNode;
+    const context = machine.claim ? this.#context : { ...this.#context, plain: true };
+    let first: Blocker | undefined;
+    for (const pod of this.#pods[sim.id]!) {
+      const veto = podVeto(pod.fact!, context) ?? this.#sharedDisk(pod);
+      if (veto && (!first || compareText(veto.pod!, first.pod!) < 0)) first = veto;
+    }
+    return first;
+  }
+
+  /** The scheduler would part two pods that share a disk, and the successor would then never start. */
+  #sharedDisk(pod: SimPod): Blocker | undefined {
+    const { state, cluster } = this.#world;
+    for (const name of needsRoom(pod) ? pod.cls.shape.volumeClaims : []) {
+      const claim = namespaced(pod.cls.shape, name);
+      if (state.tables.volumeClaims.get(claim)?.accessModes.join() !== 'ReadWriteOnce') continue;
+      const [other] = cluster.classes
+        .using(claim)
+        .flatMap(({ pods }) => pods)
+        .filter((user) => user !== pod && user.fact?.bound && !user.terminating)
+        .map(({ key }) => key)
+        .sort();
+      if (other)
+        return {
+          code: 'volume',
+          message: `${pod.key} shares the ReadWriteOnce claim ${claim} with ${other}`,
+          pod: pod.key,
+          object: claim,
+        };
+    }
+    return undefined;
+  }
+
+  /** Every reason that is true of it, in order of precedence. Any node with pods may turn out to be underutilized. */
+  reasons(host: Host): Reason[] {
+    return [...dueReasons(host.machine!, this.#world.situation.now), this.isEmpty(host) ? 'empty' : 'underutilized'];
+  }
+
+  /** What forbids removing it for this reason, now. */
+  hold(host: Host, reason: Reason, { budgets = true } = {}): Blocker | undefined {
+    const {
+      state: { policy, memory },
+      situation: { now },
+    } = this.#world;
+    const { node, claim, pool } = host.machine!;
+    const deprovisioner = DEPROVISIONER_OF[reason];
+    if (!policy.deprovisioners[deprovisioner])
+      return { code: 'policy', message: `${deprovisioner} is switched off in the configuration` };
+    if (budgets && this.#places.allowed(claim?.pool, reason) === 0) {
+      return {
+        code: 'budget',
+        message: `the budgets of pool ${claim?.pool} allow no ${reason} node to go now`,
+        ...(pool && { object: pool.name }),
+      };
+    }
+    const pause = (pool && memory.pausedPools[pool.name]) ?? memory.givenBack[node!.uid];
+    if (pause && pause.until > now)
+      return {
+        code: 'paused',
+        message: `it is left alone until ${new Date(pause.until).toISOString()}: ${pause.message}`,
+      };
+    return mustGo(reason) ? undefined : this.#holdOnSaving(host, reason);
+  }
+
+  #holdOnSaving({ sim, machine, launchedFor }: Host, reason: Reason): Blocker | undefined {
+    const {
+      state: { memory },
+      situation: { now },
+    } = this.#world;
+    const { claim, pool } = machine!;
+    if (launchedFor) return { code: 'in-progress', message: 'it is the replacement in a command that has not ended' };
+    if (capacityTypeOf(sim.labels) === 'reserved')
+      return { code: 'prepaid', message: 'it is reserved capacity, which is paid for in any case' };
+    if (claim && pool) {
+      const policy = (says: string): Blocker => ({
+        code: 'policy',
+        message: `pool ${pool.name} ${says}`,
+        object: pool.name,
+      });
+      if (pool.consolidateAfterMs === undefined) return policy('has consolidateAfter: Never');
+      if (pool.onlyWhenEmpty && reason === 'underutilized') return policy('removes only empty nodes (WhenEmpty)');
+      const startedAt = claim.initializedAt ?? claim.createdAt;
+      const waits = pool.consolidateAfterMs === 0 ? 0 : (claim.lastPodEventAt ?? startedAt) + pool.consolidateAfterMs;
+      const from = Math.max(waits, claim.command || reason !== 'empty' ? 0 : startedAt + YOUNG_MS);
+      if (now < from)
+        return {
+          code: 'too-recent',
+          message: `it or its pods changed too recently; it can go from ${new Date(from).toISOString()}`,
+        };
+    }
+    for (const { key, cls } of this.#pods[sim.id]!) {
+      const regret = cls.shape.owner && memory.cameBack[cls.shape.owner.uid];
+      if (regret && regret.until > now)
+        return {
+          code: 'came-back',
+          message: `${key} is left alone until ${new Date(regret.until).toISOString()}: ${regret.message}`,
+          pod: key,
+        };
+    }
+    return undefined;
+  }
+
+  /** The first reason for which it may go now, or what is in the way of the first that is true. */
+  judge(host: Host, options: { budgets?: boolean } = {}): Reason | Blocker {
+    const reasons = this.reasons(host);
+    return (
+      this.veto(host) ??
+      reasons.find((reason) => !this.hold(host, reason, options)) ??
+      this.hold(host, reasons[0]!, options)!
+    );
+  }
+
+  /** Past its deadline a node goes whether its pods fit or not. */
+  isOverdue({ machine }: Host, reason: Reason): boolean {
+    return reason === 'expired' && deadlineOf(machine!) <= this.#world.situation.now;
+  }
+}
