@@ -39,7 +39,7 @@ const onOrOff = (fallback: boolean) =>
 const { deprovisioners, scoring } = DEFAULT_POLICY;
 
 export const Config = section({
-  version: z.literal(1, {
+  version: z.literal([1, '1'], {
     error: ({ input }) =>
       input === undefined
         ? 'is missing. Begin the file with "version: 1"'

@@ -8,7 +8,7 @@ import { describeSize } from './limits.ts';
 
 export type Bytes = AsyncIterable<Buffer>;
 
-export const openFile = (path: string): Bytes => createReadStream(path, { highWaterMark: 256 * 1024 });
+export const openFile = (path: string): Bytes => createReadStream(path, { highWaterMark: 512 * 1024 });
 
 /** An error on either side comes out of the stream that is returned. */
 export const through = (bytes: Bytes, transform: Duplex) => pipeline(bytes, transform, () => {});

@@ -4,6 +4,7 @@ import { BadInput } from '../../protocol/errors.ts';
 import { kindOf, namespaceOf, type KindName } from '../../protocol/kubernetes/kinds.ts';
 import { isFields, isTyped, kindByFileName, kindByShape, kindOfItems, type Fields } from './identify.ts';
 import type { Inventory } from './inventory.ts';
+import { LIMITS } from './limits.ts';
 import type { Piece } from './pieces.ts';
 import { badAt, CUT_SHORT } from './place.ts';
 
@@ -60,12 +61,12 @@ export class DocumentReader {
     if (this.#loose.length > 0) this.#close(this.#loose);
   }
 
-  #item(item: unknown, list: OpenList): void {
+  #item(item: unknown, list: OpenList, depth = 0): void {
     if (!isFields(item)) return;
     list.length++;
-    if (isList(item) && String(item.kind).endsWith('List')) {
+    if (depth < LIMITS.nesting && isList(item) && String(item.kind).endsWith('List')) {
       const inner = { ...newList(), fields: item };
-      for (const innerItem of (item.items ?? []) as unknown[]) this.#item(innerItem, inner);
+      for (const innerItem of (item.items ?? []) as unknown[]) this.#item(innerItem, inner, depth + 1);
       return this.#close(inner);
     }
     if (item.kind) return this.#add(kindOf(item), item, list);

@@ -12,12 +12,30 @@ const IN_ITEMS = { depth: 2, close: ']}', reopen: '{"items":[null' };
 
 export const jsonSyntax: Syntax = {
   pieceLength: 128 * 1024,
-  cuts,
+  cuts: (text, start, last) => (!last && guessedCut(text)) || scannedCuts(text, start, last),
   parse: (text, start) => (/\S/.test(text) ? [parseJson(text, start)] : []),
 };
 
+/**
+ * Saves the scan in the middle of a long list. Its items mostly open alike, so the last text that looks like the gap
+ * before the first is likely to be such a gap too. It is one if all before it parses as items of that list.
+ */
+function guessedCut(text: string): Cut[] | undefined {
+  const list = [IN_ITEMS, IN_ARRAY].find(({ reopen }) => text.startsWith(reopen));
+  const gap = list && /^\s*,\s*\{\s*"\w+"/.exec(text.slice(list.reopen.length))?.[0];
+  const at = gap ? text.lastIndexOf(`}${gap}`) + 1 : 0;
+  if (!list || at === 0) return undefined;
+  try {
+    const value = JSON.parse(text.slice(0, at) + list.close) as object;
+    if (list === IN_ITEMS && Object.keys(value).length > 1) return undefined;
+    return [{ at, reopen: list.reopen, parsed: [value] }];
+  } catch {
+    return undefined;
+  }
+}
+
 /** After each whole value, then after the last whole item of a list that is still open. */
-function cuts(text: string, start: Place, last: boolean): Cut[] {
+function scannedCuts(text: string, start: Place, last: boolean): Cut[] {
   const found: Cut[] = [];
   let list: typeof IN_ITEMS | undefined;
   let [depth, itemEnd, lastString] = [0, 0, 0];

@@ -2,7 +2,7 @@
 import { BadInput } from '../../protocol/errors.ts';
 import { CUT_SHORT } from './place.ts';
 
-const START = '\n==== START logs for ';
+const START = '==== START logs for ';
 /** Not at the start of a line if the log's last line is unfinished. */
 const END = '==== END logs for ';
 const FAREWELL = /\nCluster info dumped to [^\n]*\s*$/;
@@ -11,9 +11,17 @@ const HELD_BACK = 64;
 
 const lineBreaksOf = (text: string) => text.replace(/[^\n]+/g, '');
 
+/** A line break is too common a thing to search by, so it is checked after. */
+function startOfLog(text: string): number {
+  let at = text.indexOf(START);
+  while (at >= 0 && text[at - 1] !== '\n') at = text.indexOf(START, at + 1);
+  return at;
+}
+
 /** Leaves the logs' line breaks, so that line numbers stay true. */
 export async function* withoutLogs(file: string, chunks: AsyncIterable<string>): AsyncIterable<string> {
-  const awaited = [START, END, '\n'];
+  // Outside a log, inside one, and on its closing line.
+  const searches = [startOfLog, (text: string) => text.indexOf(END), (text: string) => text.indexOf('\n')];
   let [phase, text] = [0, ''];
   const pass = (length: number) => {
     const passed = text.slice(0, length);
@@ -22,9 +30,9 @@ export async function* withoutLogs(file: string, chunks: AsyncIterable<string>):
   };
   for await (const chunk of chunks) {
     text += chunk;
-    for (let at; (at = text.indexOf(awaited[phase]!)) >= 0; phase = (phase + 1) % awaited.length) yield pass(at);
+    for (let at; (at = searches[phase]!(text)) >= 0; phase = (phase + 1) % searches.length) yield pass(at);
     yield pass(Math.max(0, text.length - HELD_BACK));
   }
-  if (awaited[phase] === END) throw new BadInput(`${file}: it ends inside a container's log, ${CUT_SHORT}.`);
+  if (phase === 1) throw new BadInput(`${file}: it ends inside a container's log, ${CUT_SHORT}.`);
   if (phase === 0) yield text.replace(FAREWELL, '\n');
 }

@@ -3,7 +3,13 @@ import { describeSize, LIMITS } from './limits.ts';
 import { after, badAt, startOf, type Place } from './place.ts';
 
 /** A cut inside a list gives the text that would `close` it, and the text that would `reopen` it for the rest. */
-export type Cut = { at: number; close?: string; reopen?: string };
+export type Cut = {
+  at: number;
+  close?: string;
+  reopen?: string;
+  /** The documents before it, if finding the cut took parsing them. */
+  parsed?: unknown[];
+};
 
 export type Syntax = {
   /** How much text to gather before cutting. */
@@ -21,9 +27,9 @@ export async function* piecesOf(file: string, chunks: AsyncIterable<string>, syn
 
   function* cutAt(cuts: Cut[]): Iterable<Piece> {
     let from = 0;
-    for (const { at, close = '', reopen } of cuts) {
+    for (const { at, close = '', reopen, parsed } of cuts) {
       const stretch = text.slice(from, at);
-      const values = syntax.parse(stretch + close, start);
+      const values = parsed ?? syntax.parse(stretch + close, start);
       [from, start] = [at, after(start, stretch)];
       for (const [index, value] of values.entries()) {
         yield { value, continues: reopen !== undefined && index === values.length - 1, end: start };

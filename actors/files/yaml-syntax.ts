@@ -5,9 +5,10 @@ import { parseYaml } from './yaml.ts';
 
 export const yamlSyntax: Syntax = {
   // An alias cannot reach back past a cut, so pieces are larger than speed alone would have them.
-  pieceLength: 2 * MIB,
+  pieceLength: MIB,
   cuts: (text, _, last) => (last ? [{ at: text.length }] : [insideList(text) ?? betweenDocuments(text) ?? []].flat()),
-  parse: parseYaml,
+  // The parser's strings are slices of the text, and each one that is kept would keep all of it.
+  parse: (text, start) => structuredClone(parseYaml(text, start)),
 };
 
 function lastIndex(text: string, pattern: RegExp): number {

@@ -34,7 +34,8 @@ export function parsePriceList(file: string, text: string): Omit<Catalog, 'sourc
           `is also on line ${earlier.line}, with other values. Keep one, or add a zone or capacity type`,
         );
       }
-      if (!earlier) types.get(name)!.offerings.push(offering);
+      // The first that matches is used, so a zone's own price goes before the one for every zone.
+      if (!earlier) types.get(name)!.offerings[offering.zone === null ? 'push' : 'unshift'](offering);
       listed.set(key, { offering, line: row.line });
     }
   }

@@ -4,7 +4,7 @@ import { BadInput } from '../errors.ts';
 
 /** Tried in this order against a heading's words, in lower case. */
 const HEADINGS = {
-  capacityType: /^(capacity type|purchase option|lifecycle|market)$/,
+  capacityType: /^((capacity|purchase|pricing|billing|market) ?(type|option|model)|(instance )?lifecycle|market)$/,
   name: /^((instance|machine|node|vm|api) ?)?(type|name|type name)$|^(instance|machine|sku|vm size)$/,
   zone: /^(availability )?zone$|^az$/,
   region: /^region( code)?$/,
@@ -36,6 +36,7 @@ export const wordsOf = (heading: string) =>
     .replace(/([a-z]{2})([A-Z][a-z])/g, '$1 $2')
     .toLowerCase()
     .replace(/[^a-z\d]+/g, ' ')
+    .replace(/\b([gm]i) b\b/, '$1b')
     .trim();
 
 const columnOf = (heading: string) =>
@@ -72,6 +73,9 @@ export function readSheet(file: string, text: string): Sheet {
     const rivals = header!.record.filter((_, index) => columns[index] === twice).join('" and "');
     throw new BadInput(`${file}, line ${header!.info.lines}: the columns "${rivals}" could mean the same. Keep one.`);
   }
+  // A row of units may follow the header, and belongs to it.
+  const isUnits = body[0] && !named(body[0].record).name && !/\d/.test(body[0].record.join(''));
+  const units = isUnits ? body.shift()!.record : [];
   const rows = body
     .filter(({ record }) => !isHeader(record) && !record[0]?.startsWith('#'))
     .map(({ record, info }) => {
@@ -80,7 +84,11 @@ export function readSheet(file: string, text: string): Sheet {
         `${file}, line ${info.lines}: more cells than headings. Put quotes round a value that holds "${delimiter}".`,
       );
     });
-  return { delimiter, headings: named(header!.record), rows };
+  return {
+    delimiter,
+    headings: named(header!.record.map((heading, index) => `${heading} ${units[index] ?? ''}`)),
+    rows,
+  };
 }
 
 function recordsFromHeader(file: string, text: string, delimiter: string) {

@@ -1,5 +1,6 @@
 // Verdicts as `-o json` prints them. Every other form is drawn from this one.
-import { REGION } from '../../../protocol/names.ts';
+import { PriceList } from '../../../workers/market/price-list.ts';
+import { machinesOf } from '../../../workers/rules/machines.ts';
 import type { Verdict } from '../../../workers/tasks.ts';
 import type { Answered } from '../ask.ts';
 import { groupBlockers } from './blockers.ts';
@@ -15,8 +16,7 @@ export function explainReport({ state, counts, gaps, timing, answer: verdicts }:
     monthlyCost: monthly(price),
     moves: moves.map(mark),
   }));
-  const { builtIn, region } = state.catalog;
-  const estimated = builtIn && [...state.tables.nodes.values()].some(({ labels }) => labels[REGION] !== region);
+  const { estimated } = new PriceList(state, machinesOf(state), 'preview');
   return {
     cluster: counts,
     prices: pricesUsed(state.catalog, { estimated, unpriced: verdicts.filter(({ price }) => price === null).length }),

@@ -1,9 +1,10 @@
 // A plan as `-o json` prints it. Every other form is drawn from this one.
 import type { ClusterState } from '../../../protocol/cluster/state.ts';
 import type { Command } from '../../../protocol/command.ts';
-import { BETA_LABELS, INSTANCE_TYPE } from '../../../protocol/names.ts';
+import { INSTANCE_TYPE } from '../../../protocol/names.ts';
 import { fromMicro } from '../../../protocol/prices/units.ts';
 import { compareText } from '../../../protocol/selectors.ts';
+import { labelsOf, wellKnown } from '../../../workers/market/price-list.ts';
 import { machinesOf } from '../../../workers/rules/machines.ts';
 import type { Plan } from '../../../workers/tasks.ts';
 import type { Answered } from '../ask.ts';
@@ -42,11 +43,7 @@ export function planReport({ state, counts, gaps, timing, answer: plan }: Answer
 
 /** How many nodes of each type there are now and at the end, the most common first. */
 function countByType(state: ClusterState, commands: Command[]) {
-  const nodes = new Map<string, string | null>();
-  for (const { name, node, claim } of machinesOf(state)) {
-    const labels = { ...claim?.labels, ...node?.labels };
-    nodes.set(name, labels[INSTANCE_TYPE] ?? labels[BETA_LABELS[INSTANCE_TYPE]!] ?? null);
-  }
+  const nodes = new Map(machinesOf(state).map((one) => [one.name, wellKnown(labelsOf(one), INSTANCE_TYPE) ?? null]));
   const counts = new Map<string | null, { name: string | null; before: number; after: number }>();
   const tally = (when: 'before' | 'after') => {
     for (const name of nodes.values()) {
