@@ -112,10 +112,10 @@ export class Lab {
   }
 
   /**
-   * Creates objects as a dump has them. The controllers are started afresh afterwards: one that saw a ReplicaSet before
-   * its pods would make pods of its own.
+   * Creates objects as a dump has them, and returns them as stored. The controllers are started afresh afterwards:
+   * one that saw a ReplicaSet before its pods would make pods of its own.
    */
-  async load(objects: KubeObject[]): Promise<void> {
+  async load(objects: KubeObject[]): Promise<KubeObject[]> {
     const controlled = this.plane.isRunning('kube-controller-manager');
     await this.#simulation.pause();
     await this.#stopKarpenter();
@@ -126,6 +126,7 @@ export class Lab {
     this.#simulation.resume();
     if (controlled) await observed(this.api, stored);
     if (this.usesKarpenter && !this.options.provider) await this.startKarpenter();
+    return stored;
   }
 
   /** Back to an empty cluster with the settings that the lab began with. */

@@ -17,7 +17,7 @@ import { Cli } from './cli.ts';
 export { DEFAULT_CATALOG, kwokType, ZONES } from '../../deploy/lab/catalog.ts';
 export { conditionOf, holds } from '../../deploy/lab/objects.ts';
 
-const versionOf = ({ object }: ApiEvent) => Number(object.metadata.resourceVersion);
+const versionOf = ({ object }: { object: KubeObject }) => Number(object.metadata.resourceVersion);
 
 export class TestLab extends Lab {
   /** The built `ebb`, with this lab as its KUBECONFIG. What it starts is killed after each test. */
@@ -41,12 +41,12 @@ export class TestLab extends Lab {
     return this.world.pods;
   }
 
-  /** What has happened to pools, claims, nodes and pods in this test, in the order that etcd stored it. Loading adds nothing. */
+  /** What has happened to pools, claims, nodes and pods in this test, loading aside, in the order that etcd stored it. */
   get events(): ApiEvent[] {
     return this.#events.toSorted((a, b) => versionOf(a) - versionOf(b));
   }
 
-  /** The first event of this type and kind, for a name or for whatever `matches`. `EVICTED` is a pod's deletion beginning. */
+  /** The first such event, for a name or whatever `matches`. `EVICTED` is the beginning of a deletion. */
   event(type: ApiEvent['type'] | 'EVICTED', kind: string, matches: string | ((object) => unknown) = () => true) {
     return this.events.find(
       ({ type: actual, object, previous }) =>
@@ -108,13 +108,11 @@ export class TestLab extends Lab {
   }
 
   /** Takes objects, or lists of them at any depth. */
-  override async load(...objects): Promise<void> {
-    const flat = objects.flat(Infinity);
-    const loaded = new Set(flat.map(({ kind, metadata }) => `${kind} ${metadata.name}`));
-    await super.load(flat);
-    this.#events = this.#events.filter(
-      ({ type, object }) => type !== 'ADDED' || !loaded.has(`${object.kind} ${object.metadata.name}`),
-    );
+  override async load(...objects): Promise<KubeObject[]> {
+    const stored = await super.load(objects.flat(Infinity));
+    const loadedAt = new Map(stored.map((object) => [object.metadata.uid, versionOf({ object })]));
+    this.#events = this.#events.filter((event) => versionOf(event) > (loadedAt.get(event.object.metadata.uid) ?? 0));
+    return stored;
   }
 
   override async reset(): Promise<void> {
