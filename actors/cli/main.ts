@@ -68,6 +68,7 @@ command(
     now,
     workers,
     output,
+    detail,
     new Option('--waves <n>', 'stop after this many waves').argParser(count(1_000_000)),
   ],
   {

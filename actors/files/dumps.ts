@@ -33,13 +33,13 @@ export async function readDumps(paths: string[]): Promise<ReadCluster> {
   const where = paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
   if (counts.nodes === 0) {
     throw new BadInput(
-      `There are no nodes in ${where}. Add them with \`${collectCommand('Node')}\`, or use \`ebb dump\`.`,
+      `There are no nodes in ${where}. Add the output of \`${collectCommand('Node')}\`, or use \`ebb dump\`.`,
     );
   }
   if (counts.pods === 0 && inventory.promised?.Pod !== 0) {
     throw new BadInput(
       `There are no pods in ${where}, so every node would look empty. ` +
-        `Add them with \`${collectCommand('Pod')}\`, or use \`ebb dump\`.`,
+        `Add the output of \`${collectCommand('Pod')}\`, or use \`ebb dump\`.`,
     );
   }
   const state = inventory.toState();

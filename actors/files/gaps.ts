@@ -10,7 +10,8 @@ export type Gap = {
   code: keyof typeof CHECKS;
   missing: string;
   effect: string;
-  /** The command that collects it. */
+  kinds: KindName[];
+  /** The command that collects them. */
   collect: string;
 };
 
@@ -25,8 +26,7 @@ type Check = { kinds: KindName[]; effect: string; missing: (evidence: Evidence) 
 
 export function collectCommand(...kinds: KindName[]): string {
   const everywhere = kinds.some((kind) => KINDS[kind].namespaced) ? ' -A' : '';
-  const plurals = kinds.map((kind) => KINDS[kind].plural);
-  return `kubectl get ${plurals.join(',')}${everywhere} -o json > ${plurals[0]}.json`;
+  return `kubectl get ${kinds.map((kind) => KINDS[kind].plural).join(',')}${everywhere} -o json`;
 }
 
 const OWNER_KINDS: KindName[] = ['ReplicaSet', 'StatefulSet', 'Job', 'ReplicationController'];
@@ -35,7 +35,7 @@ const OWNER_KINDS: KindName[] = ['ReplicaSet', 'StatefulSet', 'Job', 'Replicatio
 const CHECKS = {
   namespaces: {
     kinds: ['Pod'],
-    effect: 'Nodes look emptier than they are, so too many may be removed.',
+    effect: 'Nodes may be fuller than they look.',
     missing: missingNamespaces,
   },
   pdbs: {
@@ -45,7 +45,7 @@ const CHECKS = {
   },
   nodes: {
     kinds: ['Node'],
-    effect: 'Their cost and their room are left out, and spread is judged without them.',
+    effect: 'Their cost and their room are left out.',
     missing({ state }) {
       const absent = new Set<string>();
       for (const { node, bound } of state.pods.values()) if (bound && !state.tables.nodes.has(node)) absent.add(node);
@@ -54,7 +54,7 @@ const CHECKS = {
   },
   karpenter: {
     kinds: ['NodeClaim', 'NodePool'],
-    effect: 'Those nodes are kept, though they may be expired, drifted or underused.',
+    effect: 'They are kept, though they might go.',
     missing({ state: { tables } }) {
       const claimed = new Set([...tables.claims.values()].map((claim) => claim.providerId));
       const orphans = [...tables.nodes.values()].filter(
@@ -66,15 +66,15 @@ const CHECKS = {
   },
   volumes: {
     kinds: ['PersistentVolume', 'PersistentVolumeClaim', 'StorageClass', 'CSINode'],
-    effect: 'Zones and attach limits decide where pods with volumes can go, so their nodes may be misjudged.',
+    effect: 'Where pods with volumes can go may be misjudged.',
     missing: missingVolumes,
   },
   owners: {
     kinds: OWNER_KINDS,
-    effect: 'Successors are assumed to ask for what the present pods do, and may land elsewhere than forecast.',
+    effect: 'Moved pods may come back larger, or land elsewhere.',
     missing(evidence) {
       const absent = absentOwners(evidence, OWNER_KINDS);
-      return absent > 0 && `${plural(absent, 'owner')} of pods (ReplicaSets, StatefulSets, Jobs)`;
+      return absent > 0 && `${plural(absent, 'owner')} of pods, such as ReplicaSets`;
     },
   },
   daemonsets: {
@@ -106,9 +106,9 @@ export function findGaps(state: ClusterState, inventory: Inventory): Gap[] {
     shapes: [...new Set(Array.from(state.pods.values(), (pod) => pod.shape))],
     lists: (kind) => inventory.count(kind) > 0 || emptyKinds.has(kind) || promised?.[kind] === 0,
   };
-  return (Object.entries(CHECKS) as [Gap['code'], Check][]).flatMap(([code, check]) => {
-    const missing = check.missing(evidence);
-    return missing ? [{ code, missing, effect: check.effect, collect: collectCommand(...check.kinds) }] : [];
+  return (Object.entries(CHECKS) as [Gap['code'], Check][]).flatMap(([code, { kinds, effect, missing: find }]) => {
+    const missing = find(evidence);
+    return missing ? [{ code, missing, effect, kinds, collect: collectCommand(...kinds) }] : [];
   });
 }
 
@@ -124,7 +124,7 @@ function missingNamespaces({ state: { tables }, podLists }: Evidence): string | 
   // A list that spans namespaces was made with -A. Otherwise each namespace needs a list, if only an empty one.
   if (podLists.some(({ size }) => size > 1)) return false;
   const listed = covered.size + podLists.filter(({ size }) => size === 0).length;
-  if (tables.namespaces.size === 0) return `the pods of any namespace but ${listOf([...covered].sort())}`;
+  if (tables.namespaces.size === 0) return `any pods outside ${listOf([...covered].sort(), 2)}`;
   const unseen = [...tables.namespaces.keys()].filter((namespace) => !covered.has(namespace));
   return tables.namespaces.size > listed && `any pods in ${listOf(unseen)}`;
 }

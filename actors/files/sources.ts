@@ -15,7 +15,10 @@ type Visitor = (source: Source) => Promise<void>;
 /** A dump has one of these extensions or none, perhaps before `.gz`. Logs can hold anything, objects included. */
 const CANDIDATE = /(\.(json|jsonl|ndjson|ya?ml|txt|out|dump|tar|tgz)|[\\/][^.\\/]+)(\.gz)?$/i;
 const IGNORED = /(^|[\\/])(logs\.txt|\._[^\\/]*|\.git[\\/].*)$/;
-const worthOpening = (path: string) => CANDIDATE.test(`/${path}`) && !IGNORED.test(path);
+/** Troubleshoot redacts addresses as `***HIDDEN***`, which leaves its YAML of other custom resources unreadable. */
+const OTHER_CUSTOM_RESOURCE = /cluster-resources[\\/]custom-resources[\\/](?!.*karpenter)/;
+const worthOpening = (path: string) =>
+  CANDIDATE.test(`/${path}`) && !IGNORED.test(path) && !OTHER_CUSTOM_RESOURCE.test(path);
 
 const OTHER_PACKINGS = { zip: '504b0304', xz: 'fd377a58', zstd: '28b52ffd', bzip2: '425a68' };
 

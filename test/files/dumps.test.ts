@@ -10,7 +10,7 @@ import { file, folder, list, node, pod, refused, reversedKeys, WHOLE, WINDOWS, w
 
 const json = (value) => `${JSON.stringify(value, null, 4)}\n`;
 const kubectlYaml = (value) => yaml(value, { seqNoIndent: true, noRefs: true });
-const withoutKind = ({ kind: _, apiVersion: __, ...object }) => object;
+const withoutKind = ({ metadata, spec, status }) => ({ metadata, ...(spec && { spec }), ...(status && { status }) });
 const typedLists = [...new Set(WHOLE.map(({ kind }) => kind))].map((kind) => {
   const items = WHOLE.filter((object) => object.kind === kind);
   return { kind: `${kind}List`, apiVersion: items[0].apiVersion, items: items.map(withoutKind) };
@@ -34,6 +34,7 @@ const BUNDLE = {
   'rest.json.gz': gzipSync(json(list(WHOLE.slice(1)))),
   'pods/web/logs.txt': json(node('logged')),
   'pods/web/current.log': json(node('logged')),
+  'cluster-resources/custom-resources/engines.longhorn.io/shop.yaml': '- apiVersion: v1\n  ip: ***HIDDEN***',
   'version.json': '{"major": "1"',
   'chart/values.yaml': 'image: {{ .Values',
   'notes.txt': 'items: none\n: :',

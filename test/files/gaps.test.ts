@@ -63,7 +63,8 @@ test('a gap says what is missing, what that could change, and how to collect it'
       code: 'pdbs',
       missing: 'PodDisruptionBudgets',
       effect: 'A node shown as removable may be held by one.',
-      collect: 'kubectl get poddisruptionbudgets -A -o json > poddisruptionbudgets.json',
+      kinds: ['PodDisruptionBudget'],
+      collect: 'kubectl get poddisruptionbudgets -A -o json',
     },
   ]);
 });

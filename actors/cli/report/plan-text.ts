@@ -4,7 +4,7 @@ import { HOURS_A_MONTH } from '../../../protocol/prices/units.ts';
 import { grouped, listOf, plural } from '../../files/words.ts';
 import type { PlanReport, ReportedCommand } from './plan.ts';
 import { bold, dim, elastic, green, render, table, yellow, type Line, type Screen } from './screen.ts';
-import { aMonth, blockerLines, gapLines, money, moveLine, priceLines } from './sections.ts';
+import { aMonth, blockerLines, gapLines, money, moveLine, priceLines, rounded } from './sections.ts';
 
 const MOST_TYPES = 5;
 
@@ -38,7 +38,9 @@ function headline({ cluster, cost: { before, after }, prices, gaps }: PlanReport
   if (!before || after === null || after === before) {
     return [size, bold(`${plural(sum(commands.map(({ remove }) => remove.length)), 'node')} would go`), doubt];
   }
-  const change = `${aMonth(perMonth(before - after), prices)} (${Math.round((100 * Math.abs(before - after)) / before)}%)`;
+  // Of the figures as shown, so that they add up.
+  const saving = rounded(before * HOURS_A_MONTH) - rounded(after * HOURS_A_MONTH);
+  const change = `${aMonth(saving, prices)} (${Math.round((100 * Math.abs(before - after)) / before)}%)`;
   return [size, after < before ? green(`ebb would save ${change}`) : yellow(`the cost would rise by ${change}`), doubt];
 }
 

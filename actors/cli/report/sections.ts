@@ -1,17 +1,21 @@
 // The parts of the readable output that `plan` and `explain` share.
-import type { Gap } from '../../files/gaps.ts';
+import { collectCommand, type Gap } from '../../files/gaps.ts';
 import { grouped, listOf, plural } from '../../files/words.ts';
 import { ADVICE } from './advice.ts';
 import type { BlockerGroup } from './blockers.ts';
 import type { ReportedMove } from './lone-replicas.ts';
-import type { PricesUsed } from './prices.ts';
+import { toCents, type PricesUsed } from './prices.ts';
 import { bold, dim, elastic, table, yellow, type Line } from './screen.ts';
 
 const MOST_BLOCKERS = 3;
 
+/** As it is shown: cents matter only in small amounts. */
+export const rounded = (amount: number) => (Math.abs(amount) < 10 ? toCents(amount) : Math.round(amount));
+
 export function money(amount: number | null, { currency }: PricesUsed): string {
   if (amount === null) return 'unknown';
-  const figure = Math.abs(amount) < 10 ? Math.abs(amount).toFixed(2) : grouped(Math.round(Math.abs(amount)));
+  const size = Math.abs(rounded(amount));
+  const figure = size < 10 ? size.toFixed(2) : grouped(size);
   return /\p{Sc}/u.test(currency) ? currency + figure : `${figure} ${currency}`;
 }
 
@@ -19,27 +23,25 @@ export const aMonth = (amount: number | null, prices: PricesUsed) =>
   amount === null ? 'price unknown' : `${money(amount, prices)} a month`;
 
 export function priceLines({ source, region, date, estimated, unpriced }: PricesUsed): Line[] {
-  const lines: Line[] = [[dim(`Prices: ${[source, region, date].filter(Boolean).join(', ')}.`)]];
   const doubts = [
-    ...(estimated ? [`Costs are an estimate: the cluster is not known to be in ${region}.`] : []),
-    ...(unpriced > 0 ? [`Costs leave out ${plural(unpriced, 'node')} with no known price.`] : []),
+    ...(estimated ? [`are an estimate outside ${region}`] : []),
+    ...(unpriced > 0 ? [`leave out ${plural(unpriced, 'node')} with no known price`] : []),
   ];
-  return doubts.length > 0
-    ? [
-        ...lines,
-        ...doubts.map((doubt, index) => [yellow(doubt), index === doubts.length - 1 ? ' Pass --catalog.' : '']),
-      ]
-    : lines;
+  return [
+    [dim(`Prices: ${[source, region, date].filter(Boolean).join(', ')}.`)],
+    ...(doubts.length > 0
+      ? [[yellow(`Costs ${doubts.join(', and ')}.`), ' Pass your own prices with --catalog.']]
+      : []),
+  ];
 }
 
 export function gapLines(gaps: Gap[]): Line[] {
   if (gaps.length === 0) return [];
   return [
-    [yellow('The dump is incomplete, so this may be wrong. `ebb dump` collects everything. It lacks:')],
-    ...gaps.flatMap(({ missing, effect, collect }) => [
-      [`  - `, bold(missing), `. ${effect}`],
-      [dim(`    ${collect}`)],
-    ]),
+    [yellow('The dump is incomplete, so this may be wrong. It lacks:')],
+    ...gaps.map(({ missing, effect }) => ['  - ', bold(missing), `. ${effect}`]),
+    ['Use `ebb dump`, or pass the output of this as well:'],
+    [`  ${collectCommand(...gaps.flatMap(({ kinds }) => kinds))}`],
   ];
 }
 
@@ -56,7 +58,7 @@ export function blockerLines(groups: BlockerGroup[], prices: PricesUsed, all: bo
   );
   const others = groups
     .filter((group) => !shown.includes(group))
-    .map(({ code, nodes }) => `${ADVICE[code].title} ${grouped(nodes)}`);
+    .map(({ code, nodes }) => `${ADVICE[code].title} (${plural(nodes, 'node')})`);
   return [
     ...(shown.length > 0 ? [[bold('In the way'), dim(', by the cost of the nodes held')]] : []),
     ...shown.flatMap(({ example, fix }, index) => [
@@ -65,7 +67,7 @@ export function blockerLines(groups: BlockerGroup[], prices: PricesUsed, all: bo
       [dim(`    Fix: ${fix}`)],
     ]),
     ...(others.length > 0
-      ? [[bold(shown.length > 0 ? 'Also kept' : 'Kept'), `: ${listOf(others, all ? Infinity : 4)}`]]
+      ? [[bold(shown.length > 0 ? 'Also kept' : 'Kept'), `: ${listOf(others, all ? Infinity : 2)}`]]
       : []),
   ];
 }
