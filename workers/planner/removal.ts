@@ -11,7 +11,7 @@ export type Removal = { bought: Purchase[]; landed: Landing[]; unplaced: Command
 
 export type Terms = {
   /** Absent if nothing may be launched. */
-  buying?: { later: Need['later']; affordable: (price: number, holds: number, spent: number) => boolean };
+  buying?: { later: Need['later']; affordable: (price: number, holds: number, others: number) => boolean };
   /** It goes even if some pods have nowhere to go. */
   overdue?: boolean;
 };
@@ -33,7 +33,7 @@ export function remove(shop: Shop, host: Host, choose: Chooser, { buying, overdu
       chooseOffer(shop, {
         pods,
         later: buying.later,
-        affordable: (price, holds) => buying.affordable(price, holds, priceOfAll(bought)),
+        affordable: (price, holds, rest) => buying.affordable(price, holds, priceOfAll(bought) + rest),
       });
     let offer = most > 0 ? shopFor(failed) : undefined;
     // A pod that fits nowhere must not cost the others their replacement.

@@ -6,6 +6,7 @@ import type { SimNode } from '../simulator/model.ts';
 import { forecaster, isEviction, needsRoom } from '../world/drain.ts';
 import type { Host } from '../world/world.ts';
 import { Backlog } from './backlog.ts';
+import { nextNodePicker } from './next-node.ts';
 import type { Candidate, Problem } from './problem.ts';
 import { priceOfAll, remove, type Removal, type Terms } from './removal.ts';
 import type { Shop } from './shopping.ts';
@@ -20,6 +21,11 @@ export const TOLL_PER_EVICTION = 0.06;
 /** A wave takes about half a minute, and nodes are marked about a quarter of an hour ahead. */
 const WAVES_MARKED = 30;
 const MOST_SINGLE_PASSES = 3;
+
+type Hooks = {
+  beforeWave?: (queue: readonly Candidate[]) => void;
+  beforeTurn?: (queue: Candidate[], at: number) => void;
+};
 
 export class Rollout {
   readonly steps: Step[] = [];
@@ -71,7 +77,10 @@ export class Rollout {
       if (!removal && open.has(host.sim)) cluster.reopen(host.sim);
       return removal;
     };
-    const unreached = this.#inWaves(doomed, attempt, markAhead);
+    const unreached = this.#inWaves(doomed, attempt, {
+      beforeWave: markAhead,
+      beforeTurn: nextNodePicker(this.#problem, doomed, this.#strategy.lookahead),
+    });
     for (const { host } of unreached) {
       this.marks.delete(host);
       if (open.has(host.sim)) cluster.reopen(host.sim);
@@ -87,7 +96,7 @@ export class Rollout {
     const limit = spendingLimit(host.price);
     const load = worth.of(demandOf(host.sim.pods.filter(needsRoom), world.cluster.classes.columns.length));
     return {
-      buying: { later, affordable: (price, holds, spent) => spent + price <= limit || price * load <= limit * holds },
+      buying: { later, affordable: (price, holds, others) => others + price <= limit || price * load <= limit * holds },
     };
   }
 
@@ -99,7 +108,10 @@ export class Rollout {
         ? spendingLimit(host.price ?? 0)
         : 0;
     const start = world.cluster.checkpoint();
-    const buying: Terms['buying'] = { later: () => undefined, affordable: (price, _, spent) => spent + price <= limit };
+    const buying: Terms['buying'] = {
+      later: () => undefined,
+      affordable: (price, _, others) => others + price <= limit,
+    };
     const removal = remove(this.shop, host, forecaster(world), limit > 0 ? { buying } : {});
     if (!removal || mustGo(reason) || removal.bought.length === 0) return removal;
     const toll = TOLL_PER_EVICTION * worth.perPod * removal.landed.filter(({ pod }) => isEviction(pod)).length;
@@ -112,12 +124,14 @@ export class Rollout {
   #inWaves(
     candidates: Candidate[],
     attempt: (candidate: Candidate) => Removal | undefined,
-    beforeWave?: (queue: readonly Candidate[]) => void,
+    { beforeWave, beforeTurn }: Hooks = {},
   ): Candidate[] {
     for (let queue = candidates; queue.length > 0;) {
       beforeWave?.(queue);
       const [later, steps, receivers]: [Candidate[], Step[], Set<SimNode>] = [[], [], new Set()];
-      for (const candidate of queue) {
+      for (let at = 0; at < queue.length; at++) {
+        if (this.#places.canTake(queue[at]!.host.machine!, queue[at]!.reason)) beforeTurn?.(queue, at);
+        const candidate = queue[at]!;
         const { host, reason } = candidate;
         if (receivers.has(host.sim) || !this.#places.canTake(host.machine!, reason)) {
           later.push(candidate);

@@ -13,6 +13,7 @@ const USUAL: Strategy = {
   gap: 1,
   optimism: 0.5,
   largeFirst: 0.5,
+  choices: 1,
   thorough: false,
 };
 

@@ -14,14 +14,14 @@ export type Need = {
   pods: readonly SimPod[];
   /** Later pods that will need new room too, and could run on the offer. */
   later: (offer: Offer) => Vector | undefined;
-  /** Whether the offer may be bought, at the most that it could cost and with the worth of what it would hold. */
-  affordable: (price: number, holds: number) => boolean;
+  /** Given the most that an offer could cost, the worth of what it would hold, and the least that the rest will cost. */
+  affordable: (price: number, holds: number, rest: number) => boolean;
 };
 
 export type Shop = { world: World; worth: Worth; purchases: Purchases };
 
 /** What is left over will not pack perfectly either, so one node that holds it all may cost a little more. */
-const LEFTOVER_MARKUP = 1.03;
+const LEFTOVER_MARKUP = +(process.env.MARKUP ?? 1.03);
 /** Offers that look right are tried for real, since spread and affinity can still rule out their zone. */
 const MOST_TRIES = 24;
 
@@ -74,6 +74,7 @@ export function offersFor({ world }: Shop, pods: readonly SimPod[]): Offer[] {
 
 export function chooseOffer(shop: Shop, need: Need): Offer | undefined {
   const { worth, purchases } = shop;
+  const needed = need.pods.reduce((sum, { cls }) => sum + worth.of(cls.successor.amounts), 0);
   const usable = offersFor(shop, need.pods).flatMap((offer) => {
     const required = purchases.headroom.allows(offer) && requiredAlternatives(offer);
     return required && required.every((other) => purchases.headroom.allows(other))
@@ -93,6 +94,12 @@ export function chooseOffer(shop: Shop, need: Need): Offer | undefined {
     const priced = ofWeight.filter(({ offer }) => offer.price !== null);
     const rivals = priced.length > 0 ? priced : ofWeight;
     const bestRate = rivals.reduce((best, { price, holds }) => Math.min(best, price / holds), Infinity);
+    const leastRate = rivals.reduce(
+      (least, { price, offer }) => Math.min(least, price / worth.of(offer.room)),
+      Infinity,
+    );
+    const rest = (holds: number) => Math.max(0, needed - holds) * leastRate;
+    if (!rivals.some(({ most, holds }) => need.affordable(most, holds, rest(holds)))) return undefined;
     const crowd = roomByZone(shop);
     const ranked = rivals
       .map((one) => ({ ...one, waste: one.price - one.holds * bestRate * LEFTOVER_MARKUP }))
@@ -107,7 +114,8 @@ export function chooseOffer(shop: Shop, need: Need): Offer | undefined {
         !ruledOut.has(site) && ruledOut.size < MOST_TRIES && (takes(shop, offer, need.pods[0]!) || !ruledOut.add(site))
       );
     };
-    if (ranked.some(fits)) return ranked.find((one) => need.affordable(one.most, one.holds) && fits(one))?.offer;
+    if (ranked.some(fits))
+      return ranked.find((one) => need.affordable(one.most, one.holds, rest(one.holds)) && fits(one))?.offer;
   }
   return undefined;
 }

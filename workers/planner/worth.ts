@@ -20,6 +20,7 @@ export const roomOf = ({ pods, free }: SimNode) =>
 export class Worth {
   /** Of the average pod. */
   readonly perPod: number;
+  readonly averagePod: number[];
   readonly #unitPrices: number[];
 
   constructor(world: World, hosts: readonly Host[]) {
@@ -33,7 +34,8 @@ export class Worth {
     for (const [column, share] of LEAST_SHARES)
       unitPrices[column]! += (share * (cost || 1e6)) / (demand[column] || Infinity);
     this.#unitPrices = unitPrices;
-    this.perPod = this.of(demand) / (pods.length || 1);
+    this.averagePod = demand.map((amount) => amount / (pods.length || 1));
+    this.perPod = this.of(this.averagePod);
   }
 
   of(amounts: Vector): number {

@@ -6,6 +6,7 @@ import { CORDON_TAINT } from '../../protocol/names.ts';
 import { Classes } from './classes.ts';
 import { Counter, Scope, Topology } from './counters.ts';
 import type { Demand, NodeSpec, PodClass, SimNode, SimPod } from './model.ts';
+import { OpenNodes } from './open-nodes.ts';
 import { Placements, type Placement } from './placement.ts';
 
 export function specOf(node: NodeFact, state: ClusterState): NodeSpec {
@@ -30,8 +31,9 @@ export class Cluster {
   readonly placements: Placements;
   /** By id, those since removed included. */
   readonly nodes: SimNode[] = [];
+  readonly openNodes = new OpenNodes();
   /** The acceptable destinations. */
-  readonly open: SimNode[] = [];
+  readonly open: readonly SimNode[] = this.openNodes.list;
   /** Rises with every change. */
   version = 0;
   /** Rises with every change that can free resources on an acceptable node. */
@@ -149,24 +151,17 @@ export class Cluster {
 
   /** Stops choosing the node as a destination. The scheduler's filters still see it. */
   close(node: SimNode): void {
-    const { open } = this;
-    const at = node.openAt;
-    if (at < 0) return;
-    const last = open.pop()!;
-    if (last !== node) [open[at], last.openAt] = [last, at];
-    node.openAt = -1;
-    this.#undo?.push(() => {
-      last.openAt = open.push(last) - 1;
-      [open[at], node.openAt] = [node, at];
-    });
+    if (node.openAt < 0) return;
+    const at = this.openNodes.delete(node);
+    this.#undo?.push(() => this.openNodes.add(node, at));
   }
 
   reopen(node: SimNode): void {
     if (node.openAt >= 0) return;
-    node.openAt = this.open.push(node) - 1;
+    this.openNodes.add(node);
     this.version++;
     this.roomVersion++;
-    this.#undo?.push(() => (this.open.pop()!.openAt = -1));
+    this.#undo?.push(() => this.openNodes.delete(node));
   }
 
   bind(pod: SimPod, node: SimNode, demand: Demand): void {
@@ -193,6 +188,7 @@ export class Cluster {
   #charge(pod: SimPod, node: SimNode, sign: 1 | -1): void {
     const { amounts, scoredCpu, scoredMemory } = pod.demand;
     for (let column = 0; column < amounts.length; column++) node.free[column]! -= sign * amounts[column]!;
+    this.openNodes.update(node);
     node.scoredCpu += sign * scoredCpu;
     node.scoredMemory += sign * scoredMemory;
     pod.node = sign > 0 ? node : undefined;

@@ -6,7 +6,7 @@ import { FITS, shortColumn } from './filters/resources.ts';
 import { spreadRules } from './filters/spread.ts';
 import { attachLimitRules, singlePodClaimRules } from './filters/volume-use.ts';
 import { hashOf } from './hash.ts';
-import type { PodClass, Rule, Scorer, SimNode, SimPod } from './model.ts';
+import { CPU, MEMORY, type PodClass, type Rule, type Scorer, type SimNode, type SimPod } from './model.ts';
 import { NoRoom } from './no-room.ts';
 import { imageScorers } from './scoring/images.ts';
 import { nodePreferenceScorer } from './scoring/node-preferences.ts';
@@ -57,12 +57,15 @@ export class Scheduler {
     for (const rule of rules) rule.prepare?.();
     const found: SimNode[] = [];
     const count = among.length;
-    search: for (let seen = 0, at = start % count; seen < count && found.length < limit; seen++) {
+    const room = among === this.cluster.open ? this.cluster.openNodes.room : undefined;
+    const cpu = amounts[CPU]!;
+    const memory = amounts[MEMORY]!;
+    search: for (let seen = 0, at = count && start % count; seen < count; seen++, at = at + 1 < count ? at + 1 : 0) {
+      if (room && (room[2 * at]! < cpu || room[2 * at + 1]! < memory)) continue;
       const node = among[at]!;
-      if (++at === count) at = 0;
       if (shortColumn(amounts, node.free) !== FITS || !placement.on(node).allowed) continue;
       for (let index = 0; index < rules.length; index++) if (!rules[index]!.admits(node)) continue search;
-      found.push(node);
+      if (found.push(node) === limit) break;
     }
     return found;
   }
