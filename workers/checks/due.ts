@@ -65,7 +65,7 @@ export function replace(
   const [commands, kept]: [Command[], Kept[]] = [[], []];
   for (const host of nodes.flatMap((name) => world.named(name) ?? []).filter(({ sim }) => sim.present)) {
     const terms: Terms = mustGo(reason)
-      ? { buying: { later: () => undefined, affordable: () => true }, overdue: standing.isOverdue(host, reason) }
+      ? { buying: { affordable: () => true }, overdue: standing.isOverdue(host, reason) }
       : {};
     world.cluster.tentatively(() => {
       const removal = remove(shop, host, hinted, terms);

@@ -36,6 +36,8 @@ export type Offer = Site &
 type Sized = Pick<Offer, 'instanceType'> & TypeLesson;
 type Terms = Pick<Offer, 'zone' | 'capacityType' | 'price' | 'remaining' | 'chosenLabels'>;
 
+const [CATEGORY, BURSTABLE] = ['karpenter.k8s.aws/instance-category', 't'];
+
 export const holdsAllOf = (larger: Offer, smaller: Offer) => shortColumn(smaller.room, larger.room) === FITS;
 
 const cheapestFirst = (a: Offer, b: Offer) =>
@@ -136,6 +138,12 @@ export class Market {
     return (this.#cluster.state.memory.soldOut[offeringKey(offering)]?.until ?? 0) > this.#situation.now;
   }
 
+  /** Burstable types are cheap because they cannot keep their cores busy, so a pool has to show that it means them. */
+  #wantsBurstable(pool: PoolFact): boolean {
+    const named = pool.requirements.flatMap(({ operator, values }) => (operator === 'In' ? values : []));
+    return [...named, ...this.#lessons.typesIn(pool)].some((value) => /^t($|\d)/.test(value));
+  }
+
   #capacityTypes({ requirements }: PoolFact): string[] {
     const about = requirements.filter(({ key }) => key === CAPACITY_TYPE);
     return ['spot', 'on-demand'].filter((type) => selects(about, { [CAPACITY_TYPE]: type }));
@@ -163,6 +171,7 @@ export class Market {
         )
       )
         continue;
+      if (sized.labels[CATEGORY] === BURSTABLE && !this.#wantsBurstable(pool)) continue;
       const seen = new Set<string>();
       // Prices for one way of buying say nothing about another, so that one stays on offer, unpriced.
       const offerings = listed.get(name)?.offerings ?? [];

@@ -11,7 +11,7 @@ export type Removal = { bought: Purchase[]; landed: Landing[]; unplaced: Command
 
 export type Terms = {
   /** Absent if nothing may be launched. */
-  buying?: { later: Need['later']; affordable: (price: number, holds: number, others: number) => boolean };
+  buying?: { later?: Need['later']; affordable: (price: number, holds: number, others: number) => boolean };
   /** It goes even if some pods have nowhere to go. */
   overdue?: boolean;
 };

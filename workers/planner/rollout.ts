@@ -17,7 +17,7 @@ import { demandOf } from './vectors.ts';
 export type Step = Candidate & Removal & { wave: number };
 
 /** Moving a pod has to save this share of what the average pod costs to run. */
-export const TOLL_PER_EVICTION = 0.06;
+export const TOLL_PER_EVICTION = 0.15;
 /** A wave takes about half a minute, and nodes are marked about a quarter of an hour ahead. */
 const WAVES_MARKED = 30;
 const MOST_SINGLE_PASSES = 3;
@@ -109,7 +109,6 @@ export class Rollout {
         : 0;
     const start = world.cluster.checkpoint();
     const buying: Terms['buying'] = {
-      later: () => undefined,
       affordable: (price, _, others) => others + price <= limit,
     };
     const removal = remove(this.shop, host, forecaster(world), limit > 0 ? { buying } : {});

@@ -1,5 +1,6 @@
 // Spreads strategies over the pool and picks the best. The same input gives the same choice with any number of threads.
 import type { Pool } from '../pool.ts';
+import { spendingLimit } from '../rules/saving.ts';
 import type { SharedSnapshot, Situation } from '../tasks.ts';
 import type { Outcome, Strategy } from './strategy.ts';
 
@@ -13,13 +14,13 @@ const USUAL: Strategy = {
   gap: 1,
   optimism: 0.5,
   largeFirst: 0.5,
-  choices: 1,
+  lookahead: 2.5,
   thorough: false,
 };
 
 /** Deleting alone. These set the bar that launches have to clear. */
 const FRUGAL: Partial<Strategy>[] = [{ buys: false }, { buys: false, keep: 1 }];
-const FIRST_LOOK: Partial<Strategy>[] = [0, 0.3, 0.45, 0.6, 0.8, 0.95].map((keep) => ({ keep }));
+const FIRST_LOOK: Partial<Strategy>[] = [0.1, 0.3, 0.42, 0.6, 0.8, 0.95].map((keep) => ({ keep }));
 const variantsOf = ({ keep }: Strategy): Partial<Strategy>[] => [
   { keep: keep - 0.07 },
   { keep: keep + 0.07 },
@@ -27,8 +28,8 @@ const variantsOf = ({ keep }: Strategy): Partial<Strategy>[] => [
   { gap: 2 },
   { optimism: 0.2 },
   { optimism: 0.8 },
-  { largeFirst: 0.2 },
-  { largeFirst: 0.8 },
+  { lookahead: 1.2 },
+  { lookahead: 5, largeFirst: 0.3 },
 ];
 const FINALISTS = 3;
 /** The end state that the marks describe is given up only for one that is this much better. */
@@ -49,14 +50,25 @@ async function tryAll({ pool, snapshot, situation }: Search, strategies: Strateg
   }));
 }
 
-/** Guarantee 5: the nodes that could not go without launches are those that the best plan without any leaves. */
-function ranked(tried: readonly Tried[]): Tried[] {
-  const missed = Math.min(...tried.map(({ outcome }) => (outcome.sound ? outcome.missed : Infinity)));
-  const complete = tried.filter(({ outcome }) => outcome.sound && outcome.missed === missed);
-  const frugal = Math.min(...complete.map(({ outcome }) => (outcome.bought === 0 ? outcome.cost : Infinity)));
-  return complete
-    .filter(({ outcome: { bought, cost } }) => bought === 0 || 10 * bought <= 9 * (frugal - cost + bought))
-    .sort((a, b) => burden(a.outcome) - burden(b.outcome) || a.outcome.launches - b.outcome.launches);
+const ranked = (tried: readonly Tried[]) =>
+  tried
+    .filter(({ outcome }) => outcome.sound)
+    .sort(({ outcome: a }, { outcome: b }) => a.missed - b.missed || burden(a) - burden(b) || a.launches - b.launches);
+
+/** Guarantee 5. What could not go without the launches is what stays in `frugal`, a plan that has none. */
+const paysOff = ({ bought, cost }: Outcome, frugal: Outcome) =>
+  bought === 0 || bought <= spendingLimit(frugal.cost - cost + bought);
+
+async function bestThatPaysOff(search: Search, tried: readonly Tried[]): Promise<Tried> {
+  const order = ranked(tried);
+  const frugal = order.find(({ outcome }) => outcome.bought === 0)!;
+  for (const [rank, one] of order.entries()) {
+    // To beat the best plan that only deletes is enough, and saves playing this one again without its launches.
+    if (paysOff(one.outcome, frugal.outcome)) return one;
+    const [twin] = rank < FINALISTS ? await tryAll(search, [{ ...one.strategy, buys: false }]) : [];
+    if (twin && paysOff(one.outcome, twin.outcome)) return one;
+  }
+  return frugal;
 }
 
 /** Looks for the best end state, whatever is marked. */
@@ -85,23 +97,19 @@ export async function searchAfresh(search: Search): Promise<Tried> {
       finalists.map((strategy) => ({ ...strategy, buys: true, thorough: true })),
     )),
   );
-  return ranked(tried)[0]!;
+  return bestThatPaysOff(search, tried);
 }
 
 /** Looks for the best way on to the end state that the marks describe. */
 export async function searchOnward(search: Search): Promise<Tried> {
-  const changes: Partial<Strategy>[] = [
-    { buys: false },
-    {},
-    { gap: 0.5, largeFirst: 0.2 },
-    { gap: 2, largeFirst: 0.8 },
-  ];
-  return ranked(
+  const changes: Partial<Strategy>[] = [{ buys: false }, {}, { gap: 0.5, lookahead: 1.2 }, { gap: 2, lookahead: 5 }];
+  return bestThatPaysOff(
+    search,
     await tryAll(
       search,
       changes.map((change) => ({ ...USUAL, sticky: true, ...change })),
     ),
-  )[0]!;
+  );
 }
 
 export const isClearlyBetter = (a: Outcome, b: Outcome) =>

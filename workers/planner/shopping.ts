@@ -13,7 +13,7 @@ export type Need = {
   /** Hardest first. The new node has to hold at least the first. */
   pods: readonly SimPod[];
   /** Later pods that will need new room too, and could run on the offer. */
-  later: (offer: Offer) => Vector | undefined;
+  later?: ((offer: Offer) => Vector | undefined) | undefined;
   /** Given the most that an offer could cost, the worth of what it would hold, and the least that the rest will cost. */
   affordable: (price: number, holds: number, rest: number) => boolean;
 };
@@ -21,7 +21,7 @@ export type Need = {
 export type Shop = { world: World; worth: Worth; purchases: Purchases };
 
 /** What is left over will not pack perfectly either, so one node that holds it all may cost a little more. */
-const LEFTOVER_MARKUP = +(process.env.MARKUP ?? 1.03);
+const LEFTOVER_MARKUP = 1.08;
 /** Offers that look right are tried for real, since spread and affinity can still rule out their zone. */
 const MOST_TRIES = 24;
 
@@ -41,11 +41,11 @@ function worthHeld({ world, worth }: Shop, offer: Offer, { pods, later }: Need):
     held += worth.of(cls.successor.amounts);
     if (onePerNode(cls)) seated.add(cls);
   }
-  const mix = later(offer);
+  const mix = later?.(offer);
   return mix ? held + Math.min(1, timesIn(free, mix)) * worth.of(mix) : held;
 }
 
-/** The scheduler spreads pods over zones, so room is best added where there is least. */
+/** The scheduler spreads pods over zones, so room for many is best added where there is least. */
 function roomByZone({ world, worth }: Shop): Map<string | null | undefined, number> {
   const room = new Map<string | null | undefined, number>();
   for (const { labels, allocatable } of world.cluster.open)
@@ -100,7 +100,7 @@ export function chooseOffer(shop: Shop, need: Need): Offer | undefined {
     );
     const rest = (holds: number) => Math.max(0, needed - holds) * leastRate;
     if (!rivals.some(({ most, holds }) => need.affordable(most, holds, rest(holds)))) return undefined;
-    const crowd = roomByZone(shop);
+    const crowd = need.later ? roomByZone(shop) : new Map([[need.pods[0]!.node?.labels[ZONE], -1]]);
     const ranked = rivals
       .map((one) => ({ ...one, waste: one.price - one.holds * bestRate * LEFTOVER_MARKUP }))
       .sort(

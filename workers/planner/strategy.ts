@@ -12,8 +12,8 @@ export type Strategy = {
   optimism: number;
   /** Nodes go in order of price, or with 1 of their largest pod: large pods that come late find no room. */
   largeFirst: number;
-  /** How many of the next nodes in line are considered for each turn. */
-  choices: number;
+  /** How many of the next nodes in line are considered for each turn, in square roots of the number doomed. */
+  lookahead: number;
   /** Whether the last passes, which try each node alone, may launch too. */
   thorough: boolean;
 };

@@ -87,7 +87,8 @@ export class Cluster {
   /** The pod starts unbound. */
   addPod(key: string, shape: PodShape, fact?: PodFact, terminating = fact?.terminating ?? false): SimPod {
     const cls = this.classes.of(shape);
-    const pod: SimPod = { key, cls, fact, terminating, node: undefined, demand: cls.running };
+    const movable = shape.role === 'workload' && !terminating;
+    const pod: SimPod = { key, cls, fact, terminating, movable, node: undefined, demand: cls.running };
     cls.pods.push(pod);
     this.#undo?.push(() => cls.pods.pop());
     return pod;
@@ -137,10 +138,12 @@ export class Cluster {
 
   #alter(node: SimNode, change: Pick<SimNode, 'present' | 'taints' | 'kind'>): void {
     const apply = ({ present, taints, kind }: typeof change) => {
-      for (const pod of node.pods) this.#count(pod, node, -1);
-      for (const scope of this.#scopes.values()) scope.leave(node);
       [node.present, node.taints, node.kind] = [present, taints, kind];
-      for (const scope of this.#scopes.values()) scope.enter(node);
+      const scopes = [...this.#scopes.values()].filter((scope) => scope.isOutOfDate(node));
+      if (scopes.length === 0) return;
+      for (const pod of node.pods) this.#count(pod, node, -1);
+      for (const scope of scopes) scope.leave(node);
+      for (const scope of scopes) scope.enter(node);
       for (const pod of node.pods) this.#count(pod, node, 1);
     };
     const before = { present: node.present, taints: node.taints, kind: node.kind };

@@ -43,10 +43,17 @@ export class Scope {
     [this.topology, this.#covers] = [topology, covers];
   }
 
+  #belongs(node: SimNode): boolean {
+    return node.present && this.topology.domainOf[node.id] !== NO_DOMAIN && this.#covers(node);
+  }
+
+  isOutOfDate(node: SimNode): boolean {
+    return this.includes[node.id] !== this.#belongs(node);
+  }
+
   enter(node: SimNode): void {
-    const domain = this.topology.domainOf[node.id]!;
-    this.includes[node.id] = node.present && domain !== NO_DOMAIN && this.#covers(node);
-    if (this.includes[node.id]) bump(this.nodesPerDomain, domain, 1);
+    this.includes[node.id] = this.#belongs(node);
+    if (this.includes[node.id]) bump(this.nodesPerDomain, this.topology.domainOf[node.id]!, 1);
   }
 
   leave(node: SimNode): void {

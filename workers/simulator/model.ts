@@ -34,6 +34,8 @@ export type SimPod = {
   /** Absent for a pod that does not exist yet, such as a daemon on a new node. */
   readonly fact: PodFact | undefined;
   readonly terminating: boolean;
+  /** It would need a place elsewhere if its node went. */
+  readonly movable: boolean;
   node: SimNode | undefined;
   demand: Demand;
 };

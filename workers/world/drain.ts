@@ -12,7 +12,7 @@ import type { World } from './world.ts';
 const DRAINING = { key: DRAIN_TAINT, value: '', effect: 'NoSchedule' };
 
 /** Evicted pods, and the pending ones that were counting on the node. */
-export const needsRoom = ({ cls, terminating }: SimPod) => cls.shape.role === 'workload' && !terminating;
+export const needsRoom = ({ movable }: SimPod) => movable;
 
 export const isEviction = ({ fact }: SimPod) => fact?.bound === true;
 
