@@ -8,3 +8,5 @@ export const printable = (text: string): string =>
 
 /** The same for a message of several lines. */
 export const printableLines = (text: string): string => text.split(/\r?\n/).map(printable).join('\n');
+
+export const say = (text: string): void => void process.stdout.write(`${printableLines(text)}\n`);

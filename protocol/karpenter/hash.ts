@@ -7,7 +7,7 @@ export const HASH = 'karpenter.sh/nodepool-hash';
 export const HASH_VERSION = 'karpenter.sh/nodepool-hash-version';
 export const KNOWN_HASH_VERSION = 'v3';
 
-const nanoseconds = (duration: string) => BigInt(parseDuration(duration) ?? 0) * 1_000_000n;
+const nanoseconds = (duration: string) => BigInt(Math.round(parseDuration(duration) ?? 0)) * 1_000_000n;
 
 const taints = (all: Template['spec']['taints']) =>
   list(all, ({ key, value, effect }) => record('Taint', { Key: text(key), Value: text(value), Effect: text(effect) }));

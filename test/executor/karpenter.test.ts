@@ -10,7 +10,7 @@ import { ADOPTED, CAPACITY_TYPE, COMMAND, INSTANCE_TYPE, NODE_POOL, ZONE } from 
 const KARPENTERS_HASHES = new URL('../../../shared/data/drift-hashes.jsonl', import.meta.url);
 const nodeClassRef = { group: 'karpenter.k8s.aws', kind: 'EC2NodeClass', name: 'default' };
 
-const pool = ({ annotations = {}, template = {}, metadata = undefined, ...spec } = {}) =>
+const pool = ({ annotations = {}, template = {}, metadata, ...spec } = {}) =>
   NodePool.parse({
     metadata: { name: 'default', uid: 'pool-uid', resourceVersion: '7', annotations },
     spec: { template: { metadata, spec: { nodeClassRef, expireAfter: '720h', ...template } }, ...spec },
@@ -56,6 +56,8 @@ const launch = {
   requests: { cpu: 1500, memory: 2 ** 31, pods: 3, 'nvidia.com/gpu': 0 },
 };
 
+const withoutKey = (entry) => Object.fromEntries(Object.entries(entry).filter(([field]) => field !== 'key'));
+
 test('a claim carries its pool, its command and the pinned offering', () => {
   const family = { key: 'karpenter.k8s.aws/instance-family', operator: 'Exists', minValues: 2 };
   const requirements = [
@@ -85,7 +87,7 @@ test('a claim carries its pool, its command and the pinned offering', () => {
   assert.equal(metadata.ownerReferences[0].uid, 'pool-uid');
   assert.deepEqual([spec.expireAfter, spec.startupTaints], ['Never', startupTaints]);
   assert.deepEqual(spec.resources.requests, { cpu: '1500m', memory: '2147483648', pods: '3' });
-  const entries = (key) => spec.requirements.filter((entry) => entry.key === key).map(({ key: _, ...rest }) => rest);
+  const entries = (key) => spec.requirements.filter((entry) => entry.key === key).map(withoutKey);
   assert.deepEqual(entries(INSTANCE_TYPE), [{ operator: 'In', values: ['m6a.large', 'm5.large'], minValues: 2 }]);
   assert.deepEqual(entries(ZONE), [{ operator: 'In', values: ['us-east-1a'], minValues: 1 }]);
   assert.deepEqual(entries(CAPACITY_TYPE), [{ operator: 'In', values: ['spot'] }]);
@@ -119,11 +121,16 @@ function edited(before, change) {
 }
 const nodes = (of) => of.spec.disruption.budgets.map((budget) => budget.nodes);
 
-for (const [name, budgets, adopted, released] of [
-  ['no budgets', undefined, ['10%', '0'], ['10%']],
-  ['no limit', [], ['100%', '0'], ['100%']],
-  ['a freeze', [{ nodes: '0' }], ['0', '0'], ['0']],
-  ['a nightly freeze', [{ nodes: '0', schedule: '@daily', duration: '1h' }], ['0', '0'], ['0']],
+for (const { name, budgets, adopted, released } of [
+  { name: 'no budgets', budgets: undefined, adopted: ['10%', '0'], released: ['10%'] },
+  { name: 'no limit', budgets: [], adopted: ['100%', '0'], released: ['100%'] },
+  { name: 'a freeze', budgets: [{ nodes: '0' }], adopted: ['0', '0'], released: ['0'] },
+  {
+    name: 'a nightly freeze',
+    budgets: [{ nodes: '0', schedule: '@daily', duration: '1h' }],
+    adopted: ['0', '0'],
+    released: ['0'],
+  },
 ]) {
   test(`a pool with ${name} keeps its pace through adoption and release`, () => {
     const taken = edited(pool({ disruption: { budgets } }), adoption);

@@ -1,0 +1,120 @@
+// The executor's calls on nodes and pods. They go to the API server itself, never to a cache.
+import { z } from 'zod';
+import type { ClaimFact, NodeFact, PodFact, PoolFact } from '../../protocol/cluster/facts.ts';
+import type { CommandRecord } from '../../protocol/command.ts';
+import { DRAIN_TAINT, MARK_TAINT, RECORD } from '../../protocol/names.ts';
+import { Reducer } from '../../protocol/reduce/reducer.ts';
+import { hasStatus, unlessMissing, type KubeClient } from '../kubernetes/client.ts';
+import { listAll } from '../kubernetes/list.ts';
+
+const NODES = { apiVersion: 'v1', plural: 'nodes' };
+const PODS = { apiVersion: 'v1', plural: 'pods' };
+const CONFLICT_ATTEMPTS = 8;
+
+type Facts = { Node: NodeFact; Pod: PodFact; NodeClaim: ClaimFact; NodePool: PoolFact };
+
+/** The object as the snapshot would show it, so that the same rules judge both. A finished pod has no fact. */
+export const factOf = <Kind extends keyof Facts>(kind: Kind, object: unknown) =>
+  new Reducer().reduce(kind, object).fact as Facts[Kind] | undefined;
+
+/** `attempt` must read afresh each time. */
+export async function retryConflicts<T>(attempt: () => Promise<T>): Promise<T> {
+  for (let left = CONFLICT_ATTEMPTS - 1; ; left--) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (left === 0 || !hasStatus(error, 409)) throw error;
+    }
+  }
+}
+
+/** All that ebb ever writes on a node. What is left out stays as it is. */
+export type NodeEdit = { record?: CommandRecord | null; marked?: boolean; drained?: boolean };
+export const UNTOUCHED: NodeEdit = { record: null, marked: false, drained: false };
+
+export const isMarked = (node: NodeFact) => node.taints.some(({ key }) => key === MARK_TAINT);
+export const isDrained = (node: NodeFact) => node.taints.some(({ key }) => key === DRAIN_TAINT);
+export const isTouched = (node: NodeFact) => node.record !== undefined || isMarked(node) || isDrained(node);
+export const recordOf = (node: NodeFact | undefined) => (node?.record === 'unreadable' ? undefined : node?.record);
+
+/** Equal for two versions of a node if ebb's part of them is. */
+export const ownPart = (node: NodeFact) => {
+  const record = recordOf(node);
+  return [node.uid, isMarked(node), isDrained(node), record?.id, record?.phase, record?.since].join();
+};
+
+// Loose, because the list is replaced whole and others' taints must go back as they came.
+const Editable = z.object({
+  metadata: z.object({ resourceVersion: z.string() }),
+  spec: z.object({ taints: z.array(z.looseObject({ key: z.string() })).default([]) }).prefault({}),
+});
+
+function patchFor(object: unknown, node: NodeFact, edit: NodeEdit) {
+  const { metadata, spec } = Editable.parse(object);
+  const { record, marked = isMarked(node), drained = isDrained(node) } = edit;
+  const sameRecord = record === undefined || (record === null && node.record === undefined);
+  if (sameRecord && marked === isMarked(node) && drained === isDrained(node)) return undefined;
+  const taints = [
+    ...spec.taints.filter(({ key }) => key !== MARK_TAINT && key !== DRAIN_TAINT),
+    ...(marked ? [{ key: MARK_TAINT, effect: 'PreferNoSchedule' }] : []),
+    ...(drained ? [{ key: DRAIN_TAINT, effect: 'NoSchedule' }] : []),
+  ];
+  return {
+    metadata: { ...metadata, ...(!sameRecord && { annotations: { [RECORD]: record && JSON.stringify(record) } }) },
+    spec: { taints },
+  };
+}
+
+/** `decide` sees the node as it is, and its edit lands only on that version. Resolves to the node, unless it is gone. */
+export type EditNode = (
+  name: string,
+  decide: (node: NodeFact) => NodeEdit | undefined,
+) => Promise<NodeFact | undefined>;
+
+export const nodeEditor =
+  (kube: KubeClient): EditNode =>
+  (name, decide) =>
+    unlessMissing(
+      retryConflicts(async () => {
+        const object = await kube.get({ ...NODES, name });
+        const node = factOf('Node', object)!;
+        const patch = patchFor(object, node, decide(node) ?? {});
+        return patch ? factOf('Node', await kube.patch({ ...NODES, name }, patch))! : node;
+      }),
+    );
+
+export const listNodes = async (kube: KubeClient) =>
+  (await listAll(kube, NODES, (node) => factOf('Node', node)!)).items;
+
+export async function podsOn(kube: KubeClient, node: string): Promise<PodFact[]> {
+  const { items } = await listAll(kube, { ...PODS, fieldSelector: `spec.nodeName=${node}` }, (pod) =>
+    factOf('Pod', pod),
+  );
+  return items.filter((pod) => pod !== undefined);
+}
+
+/** Terminating pods count: a node outlives them. */
+export const holdsNode = (pod: PodFact) => pod.shape.role === 'workload';
+
+/** `held` by a PDB, or by an API server that is throttling. */
+export async function evict(kube: KubeClient, { key, uid, shape }: PodFact): Promise<'evicted' | 'held' | 'gone'> {
+  const { namespace } = shape;
+  const name = key.slice(namespace.length + 1);
+  try {
+    await kube.create(
+      { ...PODS, namespace, name, subresource: 'eviction' },
+      {
+        apiVersion: 'policy/v1',
+        kind: 'Eviction',
+        metadata: { namespace, name },
+        deleteOptions: { preconditions: { uid } },
+      },
+    );
+    return 'evicted';
+  } catch (error) {
+    if (hasStatus(error, 404)) return 'gone';
+    // A conflict is a namesake with another UID, or a PDB that many are spending at once.
+    if (hasStatus(error, 409, 429)) return 'held';
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+// One pass over the cluster. It only starts jobs, so it takes no longer than it takes to look.
+import { Admission } from './admission.ts';
+import { isTouched, listNodes, ownPart } from './api.ts';
+import { evictPods, startDrains } from './drain.ts';
+import { WIDTH } from './jobs.ts';
+import { Marks } from './marks.ts';
+import { saveMemory } from './memory.ts';
+import { Removals } from './removals.ts';
+import { Orphans } from './replacements.ts';
+import type { Term } from './term.ts';
+import type { View } from './view.ts';
+
+const CATCH_UP_EVERY_MS = 1000;
+
+/** Returns whether anything is under way. */
+export type Pass = () => boolean;
+
+export function dryPass(term: Term): Pass {
+  const admission = new Admission(term, { dryRun: true });
+  return () => {
+    admission.reconcile(term.view(), []);
+    return false;
+  };
+}
+
+export function livePass(term: Term): Pass {
+  const [removals, orphans, marks] = [new Removals(term), new Orphans(term), new Marks(term)];
+  const admission = new Admission(term, { dryRun: false });
+  let caughtUp = false;
+  return () => {
+    if (!caughtUp) {
+      const turn = Math.floor(term.io.clock.now() / CATCH_UP_EVERY_MS);
+      term.jobs.ask('catch-up', `${turn}`, async () => (caughtUp = await hasCaughtUp(term)));
+      return true;
+    }
+    const view = term.view();
+    followEvictions(term, view);
+    orphans.reconcile(view);
+    const { start, drain } = removals.reconcile(view);
+    marks.reconcile(view);
+    if (!marks.arePending(view.now)) evictPods(term, removals, drain, view);
+    startDrains(term, removals, start, view);
+    const startable = start.filter((removal) => !removals.watchdog.of(removal)?.parked);
+    admission.reconcile(view, startable);
+    settleDoubts(term, view);
+    save(term);
+    return view.removals.length > 0;
+  };
+}
+
+/** Whether the snapshot shows all that a predecessor did. Until it does, its budgets would be wrong. */
+async function hasCaughtUp({ io: { kube, provider, replica } }: Term): Promise<boolean> {
+  const [nodes, claims] = await Promise.all([listNodes(kube), provider.claims()]);
+  const { tables } = replica.state;
+  return (
+    nodes.every((node) => {
+      const shown = tables.nodes.get(node.name);
+      return shown ? ownPart(shown) === ownPart(node) : !isTouched(node);
+    }) &&
+    claims.every(({ name, uid, command, deleting }) => {
+      const shown = tables.claims.get(name);
+      return shown?.uid === uid ? shown.deleting === deleting : !command;
+    })
+  );
+}
+
+function followEvictions(term: Term, view: View): void {
+  if (term.evictions.open === 0) return;
+  const { hits, misses, cameBack } = term.evictions.follow(view);
+  term.io.reporter.forecast.hits += hits;
+  term.io.reporter.forecast.misses += misses;
+  for (const { key, shape } of cameBack) {
+    term.backOff('cameBack', shape.owner!.uid, `the successor of ${key} found no room, and a node was launched`);
+  }
+}
+
+function settleDoubts({ unseen, jobs }: Term, { now }: View): void {
+  let lanes = WIDTH - jobs.count('reread/');
+  for (const [key, read] of unseen.doubts(now)) {
+    if (jobs.isFree(`reread/${key}`) && lanes-- > 0) jobs.run(`reread/${key}`, read);
+  }
+}
+
+function save({ io: { kube, namespace, clock, log }, jobs, memory }: Term): void {
+  const { unsaved } = memory;
+  if (!unsaved) return;
+  jobs.run('memory', async () => {
+    const saved = await saveMemory(kube, namespace, unsaved, clock.now());
+    if (!saved)
+      log.warn("ebb's ConfigMap cannot be read, so backoffs will not outlast a restart. Delete it to start afresh.");
+    if (memory.unsaved === unsaved) memory.unsaved = undefined;
+  });
+}

@@ -1,0 +1,67 @@
+// Keeps the soft taint on the nodes that are due to go, so that no pod is moved onto one and then moved again.
+import type { Reason } from '../../protocol/command.ts';
+import type { Machine } from '../../workers/rules/machines.ts';
+import { isDrained, isMarked } from './api.ts';
+import { WIDTH } from './jobs.ts';
+import { PATIENCE } from './limits.ts';
+import type { Term } from './term.ts';
+import type { View } from './view.ts';
+
+export class Marks {
+  readonly #term: Term;
+  /** Since when each mark that the snapshot lacks has been wanted. */
+  #missing = new Map<string, number>();
+  /** Since when each pool has had marks proposed. */
+  #proposedSince = new Map<string | undefined, number>();
+
+  constructor(term: Term) {
+    this.#term = term;
+  }
+
+  /** Whether evictions should wait for marks that are on their way. */
+  arePending(now: number): boolean {
+    return [...this.#missing.values()].some((since) => now - since < PATIENCE.markMs);
+  }
+
+  reconcile(view: View): void {
+    const { io, jobs, unseen, beganAt } = this.#term;
+    const proposed = io.proposals.marks(view.now);
+    const pools = new Set([...proposed.keys()].map((name) => view.machine(name)?.claim?.pool));
+    this.#proposedSince = new Map([...pools].map((pool) => [pool, this.#proposedSince.get(pool) ?? view.now]));
+    // A predecessor's marks stay until the selectors have been heard, or its plan would be lost with them.
+    const listening = view.now - beganAt < PATIENCE.plannerMs && !io.proposals.areAllIn(view.now);
+    const missing = new Map<string, number>();
+    let lanes = WIDTH - jobs.count('mark/');
+
+    for (const machine of view.machines) {
+      const { name, node, claim } = machine;
+      if (!node || machine.record || machine.deleting || node.record === 'unreadable') continue;
+      const latest = unseen.latest(node);
+      const reason = proposed.get(name) ?? (listening && isMarked(latest) ? 'underutilized' : undefined);
+      const marked = reason !== undefined && this.#mayMark(machine, reason, isMarked(latest), view);
+      if (marked && !isMarked(node)) missing.set(name, this.#missing.get(name) ?? view.now);
+      // With no record, a drain taint is a leftover, unless it is that of a replacement being discarded.
+      const stray = isDrained(latest) && !claim?.command;
+      if ((marked === isMarked(latest) && !stray) || lanes <= 0 || !jobs.isFree(`mark/${name}`)) continue;
+      lanes--;
+      const edit = { marked, ...(stray && { drained: false }) };
+      jobs.run(`mark/${name}`, () =>
+        unseen.editNode(name, (found) =>
+          found.uid === node.uid && !found.record && !found.deleting ? edit : undefined,
+        ),
+      );
+    }
+    this.#missing = missing;
+  }
+
+  #mayMark(machine: Machine, reason: Reason, isOn: boolean, view: View): boolean {
+    const pool = machine.claim?.pool;
+    const progressAt = Math.max(
+      this.#proposedSince.get(pool) ?? view.now,
+      this.#term.progressAt.get(pool) ?? -Infinity,
+    );
+    if (view.now - progressAt >= PATIENCE.poolMs || view.nodeVeto(machine, reason) || view.pause(machine)) return false;
+    // Selectors drop a node that gains a vetoed pod, so the pods are looked at only once.
+    return isOn || !view.podVeto(view.pods.on(machine.name));
+  }
+}

@@ -1,0 +1,87 @@
+// Failures to back off from. They are kept in a ConfigMap, so that a restart does not forget them.
+import { z } from 'zod';
+import { Memory } from '../../protocol/cluster/facts.ts';
+import { EMPTY_MEMORY } from '../../protocol/cluster/state.ts';
+import { readJson } from '../../protocol/kubernetes/config-map.ts';
+import { OWN_OBJECT_NAME } from '../../protocol/names.ts';
+import { unlessMissing, type KubeClient } from '../kubernetes/client.ts';
+import { retryConflicts } from './api.ts';
+import { BACKOFFS } from './limits.ts';
+
+export type Topic = keyof typeof BACKOFFS;
+const TOPICS = Object.keys(BACKOFFS) as Topic[];
+
+/** Four full topics stay well under the 1 MiB that a ConfigMap holds. */
+const MOST_ENTRIES = 250;
+const MOST_MESSAGE = 200;
+
+const entry = (memory: Memory, topic: Topic, key: string) =>
+  Object.hasOwn(memory[topic], key) ? memory[topic][key] : undefined;
+
+export function backoff(memory: Memory, topic: Topic, key: string, now: number): string | undefined {
+  const found = entry(memory, topic, key);
+  return found && now < found.until ? found.message : undefined;
+}
+
+/** The later entry for each key. One that has run out is kept a while, so that a repeat backs off for longer. */
+export function merge(memories: Memory[], now: number): Memory {
+  const merged = { ...EMPTY_MEMORY };
+  for (const topic of TOPICS) {
+    const entries = memories
+      .flatMap((memory) => Object.entries(memory[topic]))
+      .filter(([, { until }]) => now < until + BACKOFFS[topic].mostMs)
+      .sort(([, a], [, b]) => a.until - b.until);
+    const latest = [...new Map(entries)].sort(([, a], [, b]) => b.until - a.until);
+    merged[topic] = Object.fromEntries(latest.slice(0, MOST_ENTRIES));
+  }
+  return merged;
+}
+
+/** Failures during one backoff count once: they are one outage, met by several commands. */
+export function remember(memory: Memory, topic: Topic, key: string, message: string, now: number): Memory {
+  if (backoff(memory, topic, key, now) !== undefined) return memory;
+  const { firstMs, mostMs } = BACKOFFS[topic];
+  const failures = (entry(memory, topic, key)?.failures ?? 0) + 1;
+  const until = now + Math.min(mostMs, firstMs * 2 ** (failures - 1));
+  const added = { [key]: { until, failures, message: message.slice(0, MOST_MESSAGE) } };
+  return merge([memory, { ...EMPTY_MEMORY, [topic]: added }], now);
+}
+
+const ConfigMap = z.object({
+  metadata: z.object({ resourceVersion: z.string() }),
+  data: z.object({ memory: z.string().optional() }).optional(),
+});
+
+/** Adds to what is stored. Resolves to false, and writes nothing, if that is damaged or from a later release. */
+export function saveMemory(kube: KubeClient, namespace: string, memory: Memory, now: number): Promise<boolean> {
+  const configMaps = { apiVersion: 'v1', plural: 'configmaps', namespace };
+  const target = { ...configMaps, name: OWN_OBJECT_NAME };
+  return retryConflicts(async () => {
+    const found = ConfigMap.optional().parse(await unlessMissing(kube.get(target)));
+    const stored = found?.data?.memory ? readJson(Memory, found.data.memory) : EMPTY_MEMORY;
+    if (!stored) return false;
+    const data = { memory: JSON.stringify(merge([stored, memory], now)) };
+    if (found) await kube.patch(target, { metadata: found.metadata, data });
+    else await kube.create(configMaps, { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: target.name }, data });
+    return true;
+  });
+}
+
+/** The snapshot's memory, with what has been added since. */
+export class Recollection {
+  /** Not yet stored. */
+  unsaved: Memory | undefined;
+  #own = EMPTY_MEMORY;
+  #shown = EMPTY_MEMORY;
+  #all = EMPTY_MEMORY;
+
+  over(shown: Memory, now: number): Memory {
+    if (shown !== this.#shown) [this.#shown, this.#all] = [shown, merge([shown, this.#own], now)];
+    return this.#all;
+  }
+
+  add(topic: Topic, key: string, message: string, now: number): void {
+    const added = remember(this.#all, topic, key, message, now);
+    if (added !== this.#all) this.#all = this.#own = this.unsaved = added;
+  }
+}

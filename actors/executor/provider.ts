@@ -1,0 +1,28 @@
+// All that the executor needs from whatever launches and terminates machines.
+import type { ClaimFact, PoolFact } from '../../protocol/cluster/facts.ts';
+import type { Launch } from '../../protocol/command.ts';
+
+export type Claim = ClaimFact & {
+  /** Absent until the node has registered. No pod can bind to it before then. */
+  nodeName: string | undefined;
+  resourceVersion: string;
+};
+
+/** A launch that is ready to send. Sending it twice buys one machine. */
+export type Order = () => Promise<ClaimFact>;
+
+/** Every read goes to the API, not to the snapshot. */
+export type Provider = {
+  pool(name: string): Promise<PoolFact | undefined>;
+  claim(name: string): Promise<Claim | undefined>;
+  claims(): Promise<Claim[]>;
+  claimName(pool: string, command: string, index: number): string;
+  /** Writes nothing. */
+  prepare(launch: Launch, command: string): Promise<{ order: Order } | { refused: string }>;
+  /** Cannot be undone. With a `resourceVersion` it fails if the claim has changed at all. */
+  terminate(claim: { name: string; uid: string; resourceVersion?: string }): Promise<void>;
+  /** Makes a replacement a node like any other. */
+  keep(claim: ClaimFact): Promise<void>;
+  /** Resolves to the change, or to nothing if that step was already done. */
+  handOver(pool: string, step: 'adopt' | 'standDown' | 'handBack', dryRun?: boolean): Promise<object | undefined>;
+};

@@ -1,0 +1,173 @@
+// Takes each node of a command through its phases, at its own pace.
+import type { PodFact } from '../../protocol/cluster/facts.ts';
+import type { CommandRecord } from '../../protocol/command.ts';
+import { allowance } from '../../workers/rules/budgets.ts';
+import { needsEviction } from '../../workers/rules/vetoes.ts';
+import { holdsNode, isDrained, podsOn, recordOf, UNTOUCHED } from './api.ts';
+import { INSPECTION } from './limits.ts';
+import { step, type Observed } from './removal.ts';
+import { readiness, type Readiness } from './replacements.ts';
+import type { Term } from './term.ts';
+import type { Removal, View } from './view.ts';
+import { isMoving, Watchdog, type Watch } from './watchdog.ts';
+
+/** The nodes that need the simulator's word to go on. */
+export type Due = { start: Removal[]; drain: Removal[] };
+
+function vetoOf(removal: Removal, pods: PodFact[], view: View): string | undefined {
+  const { reason, phase } = removal.record;
+  const veto = view.nodeVeto(removal, reason) ?? view.podVeto(pods);
+  if (veto) return veto.message;
+  const arrival = pods.find(phase === 'deleting' ? holdsNode : needsEviction);
+  if (arrival && (reason === 'empty' || phase === 'deleting')) return `${arrival.key} has landed on it`;
+  return phase === 'waiting' ? view.pause(removal)?.message : undefined;
+}
+
+export class Removals {
+  readonly watchdog = new Watchdog();
+  readonly #term: Term;
+
+  constructor(term: Term) {
+    this.#term = term;
+  }
+
+  /** Starts every step that needs no simulation. */
+  reconcile(view: View): Due {
+    const { io, jobs, progressAt, beganAt } = this.#term;
+    for (const { name, record, claim } of this.watchdog.follow(view)) {
+      progressAt.set(claim?.pool, view.now);
+      io.reporter.outcome(name, record, 'removed', record.phase === 'deleting' ? record.reason : 'somebody deleted it');
+    }
+    const due: Due = { start: [], drain: [] };
+    const moving = new Map<string, boolean>();
+    const commands = new Map<string, Readiness>();
+    for (const removal of view.removals) {
+      const { name, record } = removal;
+      const watch = this.watchdog.of(removal)!;
+      const kind = `${record.id}/${record.phase}`;
+      const replacements = commands.get(kind) ?? readiness(record, view, beganAt);
+      commands.set(kind, replacements);
+      const run = (work: () => Promise<unknown>) => jobs.run(`node/${name}`, work);
+      const action = step(this.#observe(removal, watch, replacements, view, moving), view.now);
+      switch (action.next) {
+        case 'wait':
+          break;
+        case 'start':
+          due.start.push(removal);
+          break;
+        case 'drain':
+          due.drain.push(removal);
+          if (view.now - watch.inspectedAt! >= INSPECTION.repeatMs) run(() => this.#inspect(removal, watch));
+          break;
+        case 'inspect':
+          run(() => this.#inspect(removal, watch));
+          break;
+        case 'finish':
+          run(() => this.advance(removal, 'deleting'));
+          break;
+        case 'delete':
+          run(() => this.#delete(removal, watch));
+          break;
+        case 'giveBack':
+          if (typeof replacements === 'object' && replacements.blame) {
+            this.#term.backOff(...replacements.blame, replacements.failed);
+          }
+          run(() => this.#giveBack(removal, action.why));
+      }
+    }
+    return due;
+  }
+
+  /** One write sets the phase and the taint. The place is held from before it is sent. */
+  advance({ name, record: from }: Removal, phase: 'draining' | 'deleting'): Promise<void> {
+    const { io, unseen } = this.#term;
+    const record: CommandRecord = { ...from, phase, since: io.clock.now() };
+    return unseen.intend([name], record, async () => {
+      const written = await unseen.editNode(name, (node) => {
+        const found = recordOf(node);
+        const unchanged = found?.id === from.id && found.phase === from.phase && !node.deleting;
+        return unchanged && (phase === 'draining' || isDrained(node)) ? { record, drained: true } : undefined;
+      });
+      if (recordOf(written)?.phase === phase) io.reporter.phase(name, record, phase);
+    });
+  }
+
+  #observe(
+    removal: Removal,
+    watch: Watch,
+    replacements: Readiness,
+    view: View,
+    moving: Map<string, boolean>,
+  ): Observed {
+    const { unseen, progressAt } = this.#term;
+    const { name, node, claim, record } = removal;
+    const pods = view.pods.on(name);
+    const holding = pods.filter(holdsNode);
+    if (record.phase !== 'waiting' && isMoving(holding, view, moving)) {
+      progressAt.set(claim?.pool, (watch.activeAt = view.now));
+    }
+    const waitingSince = Math.max(record.since, progressAt.get(claim?.pool) ?? this.#term.beganAt);
+    return {
+      record,
+      leaving: removal.deleting || unseen.latest(node).deleting,
+      writing: unseen.isWriting(name),
+      veto: watch.veto ?? vetoOf(removal, pods, view),
+      replacements,
+      taint: !isDrained(unseen.latest(node)) ? 'absent' : isDrained(node) ? 'shown' : 'written',
+      pods: holding.length,
+      inspectedAt: watch.inspectedAt,
+      stuck: watch.stuck,
+      evictedAt: watch.evictedAt,
+      activeAt: record.phase === 'waiting' ? waitingSince : watch.activeAt,
+    };
+  }
+
+  /** Judges the node again from the API itself. Resolves to whether it may go on. */
+  async #inspect(removal: Removal, watch: Watch): Promise<boolean> {
+    const { io, unseen, evictions } = this.#term;
+    const { name, record } = removal;
+    const at = io.clock.now();
+    const [node, pods, claim, pool] = await Promise.all([
+      unseen.editNode(name, () => undefined),
+      podsOn(io.kube, name),
+      io.provider.claim(removal.claim!.name),
+      io.provider.pool(removal.claim!.pool),
+    ]);
+    const found = recordOf(node);
+    // The read has corrected the view, so the next pass knows what to do.
+    if (!node || node.deleting || found?.id !== record.id || found.phase !== record.phase || !isDrained(node))
+      return false;
+    if (claim?.uid !== removal.claim!.uid || claim.deleting) {
+      unseen.terminated(removal.claim!);
+      return false;
+    }
+    const view = this.#term.view();
+    const frozen = pool && allowance(pool.budgets, record.reason, 1, view.now) === 0;
+    watch.veto ??= vetoOf({ ...removal, node, claim, pool }, pods, view);
+    watch.veto ??= frozen ? `the budget of pool ${claim.pool} is now 0` : undefined;
+    evictions.survived(pods.filter(needsEviction), at);
+    if (watch.veto === undefined) watch.inspected(pods, at);
+    return watch.veto === undefined;
+  }
+
+  /** The one step that cannot be undone, so nothing comes between the last look and it. */
+  async #delete(removal: Removal, watch: Watch): Promise<void> {
+    if (!(await this.#inspect(removal, watch)) || !this.#term.trusted) return;
+    const { name, uid } = removal.claim!;
+    await this.#term.io.provider.terminate({ name, uid });
+    this.#term.unseen.terminated(removal.claim!);
+  }
+
+  async #giveBack({ name, node, claim, record }: Removal, why: string): Promise<void> {
+    const { io, unseen } = this.#term;
+    // A delete that was never answered may have worked, and a machine that is shutting down must not get pods.
+    if (record.phase === 'deleting' && claim && ((await io.provider.claim(claim.name))?.deleting ?? true)) {
+      return unseen.terminated(claim);
+    }
+    this.#term.backOff('givenBack', node.uid, why);
+    await unseen.editNode(name, (found) =>
+      recordOf(found)?.id === record.id && !found.deleting ? UNTOUCHED : undefined,
+    );
+    io.reporter.outcome(name, record, 'kept', why);
+  }
+}

@@ -1,0 +1,84 @@
+// Takes back what ebb has under way, from the API alone: at a stop, without NATS, and for `ebb release`.
+import type { NodeFact } from '../../protocol/cluster/facts.ts';
+import { NODE_POOL } from '../../protocol/names.ts';
+import type { KubeClient } from '../kubernetes/client.ts';
+import type { Clock } from '../runtime/clock.ts';
+import { holdsNode, isTouched, listNodes, podsOn, recordOf, retryConflicts, UNTOUCHED, type EditNode } from './api.ts';
+import { inParallel, WIDTH } from './jobs.ts';
+import { SETTLE_MS } from './limits.ts';
+import type { Claim, Provider } from './provider.ts';
+
+export type Hands = { kube: KubeClient; provider: Provider; editNode: EditNode; clock: Clock };
+
+export type Leftovers = {
+  /** With a taint or record of ebb's, and not being deleted. */
+  nodes: NodeFact[];
+  replacements: Claim[];
+  /** Nodes whose record is damaged or from a later release. */
+  unreadable: NodeFact[];
+};
+
+/** Deletes a replacement if it is empty, and otherwise makes it an ordinary node. Resolves to whether it went. */
+export const discard = ({ kube, provider, editNode, clock }: Hands, name: string): Promise<boolean> =>
+  retryConflicts(async () => {
+    const claim = await provider.claim(name);
+    if (!claim?.command || claim.deleting) return false;
+    const { uid, nodeName } = claim;
+    if (!nodeName) {
+      await provider.terminate(claim);
+      return true;
+    }
+    const isEmpty = async () => {
+      const now = clock.now();
+      return !(await podsOn(kube, nodeName)).some((pod) => holdsNode(pod) || now < (pod.optOut?.until ?? 0));
+    };
+    const isFree = (node: NodeFact | undefined) => !node?.record && !node?.optOut;
+    if (await isEmpty()) {
+      const node = await editNode(nodeName, (found) => (isFree(found) ? { drained: true } : undefined));
+      await clock.sleep(SETTLE_MS);
+      if (isFree(node) && (await isEmpty())) {
+        await provider.terminate({ name, uid });
+        return true;
+      }
+    }
+    await editNode(nodeName, (node) => (node.record ? undefined : UNTOUCHED));
+    await provider.keep(claim);
+    return false;
+  });
+
+/** Of one pool, or of the whole cluster. */
+export async function findLeftovers({ kube, provider }: Hands, pool?: string): Promise<Leftovers> {
+  // Claims first: a record is written before its claims, so none is found without its command.
+  const claims = await provider.claims();
+  const all = await listNodes(kube);
+  const claimOf = new Map(claims.map((claim) => [claim.providerId || claim.name, claim]));
+  const poolOf = (node: NodeFact) => claimOf.get(node.providerId)?.pool ?? node.labels[NODE_POOL];
+  const live = all.filter((node) => isTouched(node) && !node.deleting && !claimOf.get(node.providerId)?.deleting);
+
+  // A command that spans pools cannot go on without the part that is in this one.
+  const commands = new Set([
+    ...live.filter((node) => poolOf(node) === pool).map((node) => recordOf(node)?.id),
+    ...claims.filter((claim) => claim.pool === pool).map((claim) => claim.command),
+  ]);
+  const isWanted = (itsPool: string | undefined, command: string | undefined) =>
+    pool === undefined || itsPool === pool || (command !== undefined && commands.has(command));
+  const nodes = live.filter((node) => isWanted(poolOf(node), recordOf(node)?.id));
+  return {
+    nodes: nodes.filter(({ record }) => record !== 'unreadable'),
+    unreadable: nodes.filter(({ record }) => record === 'unreadable'),
+    replacements: claims.filter((claim) => claim.command && !claim.deleting && isWanted(claim.pool, claim.command)),
+  };
+}
+
+/** Resolves to the names of the replacements that were deleted. */
+export async function undo(hands: Hands, { nodes, replacements }: Omit<Leftovers, 'unreadable'>): Promise<string[]> {
+  const deleted: string[] = [];
+  const giveBack = ({ name, uid }: NodeFact) =>
+    hands.editNode(name, (node) => (node.uid === uid && !node.deleting ? UNTOUCHED : undefined));
+  // Those that keep pods off come first, in case there is no time for the rest.
+  const byUrgency = nodes.toSorted((a, b) => Number(Boolean(b.record)) - Number(Boolean(a.record)));
+  await inParallel(byUrgency, WIDTH, giveBack).finally(() =>
+    inParallel(replacements, WIDTH, async ({ name }) => (await discard(hands, name)) && deleted.push(name)),
+  );
+  return deleted;
+}

@@ -1,0 +1,107 @@
+// The cluster as one pass of the loop sees it: the snapshot, with what the executor has done since.
+import type { ClaimFact, Memory, NodeFact, PodFact } from '../../protocol/cluster/facts.ts';
+import type { ClusterState } from '../../protocol/cluster/state.ts';
+import type { Blocker, CommandRecord, Reason } from '../../protocol/command.ts';
+import { Places } from '../../workers/rules/budgets.ts';
+import { machinesOf, type Machine } from '../../workers/rules/machines.ts';
+import { canRecover, nodeVeto, pdbLookup, podVeto } from '../../workers/rules/vetoes.ts';
+import { isDrained } from './api.ts';
+import { backoff, type Topic } from './memory.ts';
+import type { PodIndex } from './pod-index.ts';
+import type { Unseen } from './unseen.ts';
+
+/** A node of a command. */
+export type Removal = Machine & { node: NodeFact; record: CommandRecord };
+
+type Sources = {
+  state: ClusterState;
+  pods: PodIndex;
+  unseen: Unseen;
+  memory: Memory;
+  /** Names of the replacements that are being discarded. */
+  discarding: ReadonlySet<string>;
+  now: number;
+};
+
+/** Good until the next `await`. */
+export class View {
+  readonly now: number;
+  readonly state: ClusterState;
+  readonly pods: PodIndex;
+  readonly machines: Machine[];
+  /** Oldest first. */
+  readonly removals: Removal[];
+  readonly #sources: Sources;
+  readonly #byName: Map<string, Machine>;
+  readonly #byClaim: Map<string | undefined, Machine>;
+  #pdbsOf?: ReturnType<typeof pdbLookup>;
+  #budgets?: Places;
+
+  constructor(sources: Sources) {
+    const { state, pods, unseen, now } = (this.#sources = sources);
+    [this.now, this.state, this.pods] = [now, state, pods];
+    unseen.prune(state);
+    this.machines = machinesOf(state, unseen.records).map((machine) =>
+      machine.claim && unseen.isTerminated(machine.claim) ? { ...machine, deleting: true } : machine,
+    );
+    this.removals = this.machines
+      .filter((machine): machine is Removal => Boolean(machine.node && machine.record))
+      .sort((a, b) => a.record.since - b.record.since);
+    this.#byName = new Map(this.machines.map((machine) => [machine.name, machine]));
+    this.#byClaim = new Map(this.machines.map((machine) => [machine.claim?.name, machine]));
+  }
+
+  machine = (name: string) => this.#byName.get(name);
+  machineOfClaim = (name: string) => this.#byClaim.get(name);
+  backoff = (topic: Topic, key: string) => backoff(this.#sources.memory, topic, key, this.now);
+
+  claim(name: string): ClaimFact | undefined {
+    return this.state.tables.claims.get(name) ?? this.#sources.unseen.claims.get(name)?.fact;
+  }
+
+  get pdbsOf() {
+    return (this.#pdbsOf ??= pdbLookup(this.state.tables.pdbs.values()));
+  }
+
+  /** A ledger to take places from. */
+  places(): Places {
+    const { unseen, discarding } = this.#sources;
+    // A replacement that is being discarded has no record, but is out of service all the same.
+    const isTainted = ({ node, claim }: Machine) =>
+      (node && isDrained(unseen.latest(node))) || (claim && discarding.has(claim.name));
+    const machines = this.machines.map((machine) =>
+      !machine.record && isTainted(machine) ? { ...machine, deleting: true } : machine,
+    );
+    return new Places(machines, this.now);
+  }
+
+  /** The whole budget, held or not. */
+  allowed(pool: string | undefined, reason: Reason): number {
+    return (this.#budgets ??= this.places()).allowed(pool, reason);
+  }
+
+  /** Why ebb may not be removing this node at all, its pods aside. */
+  nodeVeto(machine: Machine, reason: Reason): Blocker | undefined {
+    const pool = machine.claim?.pool;
+    const veto = nodeVeto(machine, this.state, 'live');
+    if (veto || this.allowed(pool, reason) > 0) return veto;
+    return { code: 'budget', message: `the budget of pool ${pool} allows no ${reason} node to go`, object: pool };
+  }
+
+  /** Why nothing new may start on this node for now. */
+  pause({ node, claim }: Machine): Blocker | undefined {
+    const paused = claim && this.backoff('pausedPools', claim.pool);
+    if (paused) return { code: 'paused', message: `pool ${claim.pool} is paused: ${paused}`, object: claim.pool };
+    const givenBack = node && this.backoff('givenBack', node.uid);
+    return givenBack ? { code: 'paused', message: `it was given back: ${givenBack}` } : undefined;
+  }
+
+  podVeto(pods: PodFact[]): Blocker | undefined {
+    const context = { now: this.now, pdbsOf: this.pdbsOf, recovers: canRecover };
+    for (const pod of pods) {
+      const veto = podVeto(pod, context);
+      if (veto) return veto;
+    }
+    return undefined;
+  }
+}
