@@ -2,12 +2,27 @@ import type { PodShape } from '../cluster/scheduling.ts';
 import { Memo } from '../memo.ts';
 import { shapeOf, type ShapeSource } from './shape.ts';
 
-const RECENT_SOURCES = 10_000;
+const RECENT_CONTROLLERS = 20_000;
+const RECENT_SOURCES_PER_CONTROLLER = 3;
+
+/** For parsed JSON. Several times faster than comparing texts, and than `isDeepStrictEqual`. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isSame(item, b[at]));
+  let fields = 0;
+  for (const key in a) {
+    if (!(key in b) || !isSame(a[key as keyof object], b[key as keyof object])) return false;
+    fields++;
+  }
+  for (const _ in b) fields--;
+  return fields === 0;
+}
 
 /** Gives equal shapes as one object. A shape is forgotten once nothing else holds it. */
 export class ShapeTable {
   // The pods of one controller mostly have equal sources, so only the first is worked out.
-  readonly #bySource = new Memo<string, PodShape>(RECENT_SOURCES);
+  readonly #recent = new Memo<string, { source: ShapeSource; shape: PodShape }[]>(RECENT_CONTROLLERS);
   readonly #byContent = new Map<string, WeakRef<PodShape>>();
   readonly #collected = new FinalizationRegistry<string>((content) => {
     if (!this.#byContent.get(content)?.deref()) this.#byContent.delete(content);
@@ -18,7 +33,12 @@ export class ShapeTable {
   }
 
   shapeOf(source: ShapeSource): PodShape {
-    return this.#bySource.get(JSON.stringify(source), () => this.#intern(shapeOf(source)));
+    const siblings = this.#recent.get(source.owner?.uid ?? source.namespace, () => []);
+    const sibling = siblings.find((each) => isSame(each.source, source));
+    if (sibling) return sibling.shape;
+    const shape = this.#intern(shapeOf(source));
+    if (siblings.unshift({ source, shape }) > RECENT_SOURCES_PER_CONTROLLER) siblings.pop();
+    return shape;
   }
 
   #intern(shape: PodShape): PodShape {
