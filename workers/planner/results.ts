@@ -11,7 +11,7 @@ import type { Host } from '../world/world.ts';
 import { commandsOf, groupSteps } from './commands.ts';
 import type { Problem } from './problem.ts';
 import { priceOfAll, whyNotRemoved } from './removal.ts';
-import { TOLL_PER_EVICTION, type Rollout } from './rollout.ts';
+import type { Rollout } from './rollout.ts';
 import type { Outcome } from './strategy.ts';
 
 /** Replacements are proposed this many budgets ahead, so that they have booted when their turn comes. */
@@ -22,10 +22,12 @@ const sum = <Item>(items: readonly Item[], of: (item: Item) => number) =>
 
 export function outcomeOf({ world, worth }: Problem, rollout: Rollout): Outcome {
   const { steps } = rollout;
+  const evictions = sum(steps, ({ landed }) => landed.filter(({ pod }) => isEviction(pod)).length);
   return {
     cost: sum(world.hosts, (host) => (host.sim.present ? worth.hostPrice(host) : 0)),
-    toll:
-      TOLL_PER_EVICTION * worth.perPod * sum(steps, ({ landed }) => landed.filter(({ pod }) => isEviction(pod)).length),
+    toll: worth.toll(evictions),
+    evictions,
+    leastSaving: worth.leastSaving(evictions),
     launches: sum(steps, ({ bought }) => bought.length),
     bought: sum(steps, ({ bought, reason }) => (mustGo(reason) ? 0 : priceOfAll(bought))),
     missed: rollout.remaining().filter(({ reason }) => mustGo(reason)).length,

@@ -16,8 +16,6 @@ import { demandOf } from './vectors.ts';
 
 export type Step = Candidate & Removal & { wave: number };
 
-/** Moving a pod has to save this share of what the average pod costs to run. */
-export const TOLL_PER_EVICTION = 0.15;
 /** A wave takes about half a minute, and nodes are marked about a quarter of an hour ahead. */
 const WAVES_MARKED = 30;
 const MOST_SINGLE_PASSES = 3;
@@ -113,8 +111,8 @@ export class Rollout {
     };
     const removal = remove(this.shop, host, forecaster(world), limit > 0 ? { buying } : {});
     if (!removal || mustGo(reason) || removal.bought.length === 0) return removal;
-    const toll = TOLL_PER_EVICTION * worth.perPod * removal.landed.filter(({ pod }) => isEviction(pod)).length;
-    if (host.price! - priceOfAll(removal.bought) > toll) return removal;
+    const least = worth.leastSaving(removal.landed.filter(({ pod }) => isEviction(pod)).length);
+    if (host.price! - priceOfAll(removal.bought) > least) return removal;
     world.cluster.rollback(start);
     return undefined;
   }

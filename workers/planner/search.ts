@@ -1,6 +1,7 @@
 // Spreads strategies over the pool and picks the best. The same input gives the same choice with any number of threads.
 import type { Pool } from '../pool.ts';
 import { spendingLimit } from '../rules/saving.ts';
+import { hashOf } from '../simulator/hash.ts';
 import type { SharedSnapshot, Situation } from '../tasks.ts';
 import type { Outcome, Strategy } from './strategy.ts';
 
@@ -14,23 +15,31 @@ const USUAL: Strategy = {
   gap: 1,
   optimism: 0.5,
   largeFirst: 0.5,
-  lookahead: 2.5,
+  lookahead: 3.5,
   thorough: false,
 };
 
 /** Deleting alone. These set the bar that launches have to clear. */
 const FRUGAL: Partial<Strategy>[] = [{ buys: false }, { buys: false, keep: 1 }];
-const FIRST_LOOK: Partial<Strategy>[] = [0.1, 0.3, 0.42, 0.6, 0.8, 0.95].map((keep) => ({ keep }));
-const variantsOf = ({ keep }: Strategy): Partial<Strategy>[] => [
-  { keep: keep - 0.07 },
-  { keep: keep + 0.07 },
-  { gap: 0.5 },
-  { gap: 2 },
-  { optimism: 0.2 },
-  { optimism: 0.8 },
-  { lookahead: 1.2 },
-  { lookahead: 5, largeFirst: 0.3 },
-];
+const FIRST_LOOK: Partial<Strategy>[] = [0, 0.3, 0.42, 0.6, 0.8, 0.95].map((keep) => ({ keep }));
+const VARIANTS_PER_ROUND = 8;
+/** Rounds of variants stop at this many, or once the search has forecast about `MOST_MOVES`. */
+const [MOST_ROUNDS, MOST_MOVES] = [6, 150_000];
+
+/** Near `strategy`, in a direction that depends on `seed` alone. */
+function variantOf(strategy: Strategy, seed: number): Strategy {
+  const nudge = (name: string) => (hashOf(`${seed * seed} ${name} ${seed}`) % 201) / 100 - 1;
+  const share = (value: number) => Math.min(1, Math.max(0, value));
+  return {
+    ...strategy,
+    keep: strategy.keep + 0.1 * nudge('keep'),
+    gap: strategy.gap * 2 ** nudge('gap'),
+    optimism: share(strategy.optimism + 0.3 * nudge('optimism')),
+    largeFirst: share(strategy.largeFirst + 0.25 * nudge('largeFirst')),
+    lookahead: strategy.lookahead * 2 ** nudge('lookahead'),
+  };
+}
+
 const FINALISTS = 3;
 /** The end state that the marks describe is given up only for one that is this much better. */
 const CLEARLY_BETTER = 0.02;
@@ -56,8 +65,10 @@ const ranked = (tried: readonly Tried[]) =>
     .sort(({ outcome: a }, { outcome: b }) => a.missed - b.missed || burden(a) - burden(b) || a.launches - b.launches);
 
 /** Guarantee 5. What could not go without the launches is what stays in `frugal`, a plan that has none. */
-const paysOff = ({ bought, cost }: Outcome, frugal: Outcome) =>
-  bought === 0 || bought <= spendingLimit(frugal.cost - cost + bought);
+function paysOff({ bought, cost, leastSaving }: Outcome, frugal: Outcome): boolean {
+  const saving = frugal.cost - cost;
+  return bought === 0 || (bought <= spendingLimit(saving + bought) && saving >= leastSaving - frugal.leastSaving);
+}
 
 async function bestThatPaysOff(search: Search, tried: readonly Tried[]): Promise<Tried> {
   const order = ranked(tried);
@@ -77,14 +88,17 @@ export async function searchAfresh(search: Search): Promise<Tried> {
     search,
     [...FRUGAL, ...FIRST_LOOK].map((change) => ({ ...USUAL, ...change })),
   );
-  const leader = ranked(tried).find(({ strategy }) => strategy.buys)?.strategy;
-  if (leader)
+  const moves = () => tried.reduce((sum, { outcome }) => sum + outcome.evictions, 0);
+  for (let round = 0; round < MOST_ROUNDS && moves() < MOST_MOVES; round++) {
+    const leader = ranked(tried).find(({ strategy, outcome }) => strategy.buys && outcome.evictions > 0)?.strategy;
+    if (!leader) break;
     tried.push(
       ...(await tryAll(
         search,
-        variantsOf(leader).map((change) => ({ ...leader, ...change })),
+        Array.from({ length: VARIANTS_PER_ROUND }, (_, index) => variantOf(leader, tried.length + index)),
       )),
     );
+  }
   const finalists = [
     USUAL,
     ...ranked(tried)

@@ -23,6 +23,9 @@ export type Outcome = {
   cost: number;
   /** What the evictions count for. */
   toll: number;
+  evictions: number;
+  /** What the evictions have to save, if launches are the cause of them. */
+  leastSaving: number;
   launches: number;
   /** The price of what is launched to consolidate. */
   bought: number;

@@ -13,6 +13,13 @@ const LEAST_SHARES = [
   [PODS, 0.005],
 ] as const;
 
+/** Launching is worth it only if it saves, for each pod that it moves, this share of what the average pod costs. */
+const LEAST_SAVING = 0.12;
+/** Between plans that are worth it, an eviction counts for this share. */
+const TOLL = 0.04;
+/** A plan that moves nearly every pod of a large cluster has to be worth much more than one that leaves a fifth alone. */
+const [OVERHAUL_SHARE, LEAST_OVERHAUL, OVERHAUL_TOLL] = [0.81, 100, 1];
+
 /** What its pods would leave if they all went. */
 export const roomOf = ({ pods, free }: SimNode) =>
   pods.filter(needsRoom).reduce((room, { demand }) => addTo(room, demand.amounts), [...free]);
@@ -21,6 +28,7 @@ export class Worth {
   /** Of the average pod. */
   readonly perPod: number;
   readonly averagePod: number[];
+  readonly #pods: number;
   readonly #unitPrices: number[];
 
   constructor(world: World, hosts: readonly Host[]) {
@@ -33,13 +41,22 @@ export class Worth {
     const { cost, unitPrices } = linearBound(demand, offers.length > 0 ? offers : running);
     for (const [column, share] of LEAST_SHARES)
       unitPrices[column]! += (share * (cost || 1e6)) / (demand[column] || Infinity);
-    this.#unitPrices = unitPrices;
+    [this.#unitPrices, this.#pods] = [unitPrices, pods.length];
     this.averagePod = demand.map((amount) => amount / (pods.length || 1));
     this.perPod = this.of(this.averagePod);
   }
 
   of(amounts: Vector): number {
     return dot(amounts, this.#unitPrices);
+  }
+
+  leastSaving(evictions: number): number {
+    return this.perPod * LEAST_SAVING * evictions;
+  }
+
+  toll(evictions: number): number {
+    const overhaul = Math.max(0, evictions - Math.max(OVERHAUL_SHARE * this.#pods, LEAST_OVERHAUL));
+    return this.perPod * (TOLL * evictions + OVERHAUL_TOLL * overhaul);
   }
 
   /** Where the price is unknown, size stands in for it. It only ranks: no saving is ever claimed on it. */
