@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
 import { once } from 'node:events';
 import { policyOf } from '../../protocol/config.ts';
 import { BadInput } from '../../protocol/errors.ts';
@@ -28,8 +30,9 @@ export async function run(flags: RunFlags): Promise<void> {
   const nats = natsServer ? await ownNats(natsServer, clusters ?? [], log) : undefined;
   const url = nats?.url ?? flags.nats!;
   const keys = roles.includes('ingest') ? ingestKeys() : undefined;
+  const identity = `${hostname()}_${randomUUID()}`;
   const assignments = roles.map((role): Assignment => {
-    const common = { role, clusters, kubeconfig, namespace, dryRun, workers, log: logOptions };
+    const common = { role, clusters, kubeconfig, namespace, identity, dryRun, workers, log: logOptions };
     if (role === 'ingest') return { ...common, settings, bus: { url, signWith: keys?.signWith } };
     return { ...common, bus: { url, trust: keys?.trust } };
   });

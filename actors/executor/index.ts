@@ -1,6 +1,5 @@
 // A cluster's executor: the one actor that writes to it. It acts only while it holds the Lease and trusts its replica.
 import { randomUUID } from 'node:crypto';
-import { hostname } from 'node:os';
 import { REPORT_MS, subjects } from '../../protocol/subjects.ts';
 import type { Pool } from '../../workers/pool.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
@@ -52,7 +51,7 @@ class Executor {
   constructor(options: ExecutorOptions, alive: AbortSignal) {
     [this.#options, this.#alive] = [options, alive];
     this.#replica = new Replica(options);
-    this.#lease = new Lease({ ...options, identity: options.identity ?? `${hostname()}_${randomUUID()}` });
+    this.#lease = new Lease({ ...options, identity: options.identity ?? randomUUID() });
     this.#reporter = new Reporter(options);
   }
 

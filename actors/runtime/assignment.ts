@@ -14,6 +14,8 @@ export type Assignment = {
   kubeconfig?: string;
   /** Where ebb keeps its Lease and ConfigMap. */
   namespace: string;
+  /** The same after a restart by this supervisor, so that an executor need not wait for its own Lease to expire. */
+  identity?: string;
   dryRun: boolean;
   workers?: number;
   /** For the ingest, which passes them on in the snapshot. */

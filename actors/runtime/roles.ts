@@ -16,10 +16,10 @@ export const ROLES: Record<Role, (assignment: Assignment) => Promise<Actor>> = {
     return (options) => runSelectors({ ...options, pool });
   },
 
-  async executor({ kubeconfig, namespace, dryRun }) {
+  async executor({ kubeconfig, namespace, dryRun, identity }) {
     const pool = (await import('../../workers/pool.ts')).createPool(1);
     const { runExecutor } = await import('../executor/index.ts');
-    return connected(kubeconfig, (options) => runExecutor({ ...options, pool, namespace, dryRun }));
+    return connected(kubeconfig, (options) => runExecutor({ ...options, pool, namespace, dryRun, identity }));
   },
 
   monitor: async () => (await import('../monitor/index.ts')).runMonitor,
