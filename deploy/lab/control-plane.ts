@@ -26,6 +26,7 @@ export class ControlPlane {
   access!: Access;
   kubeconfig!: string;
   api!: Api;
+  etcd!: string;
   readonly #scope: Scope;
   readonly #running = new Map<Component, ChildProcess>();
   #apiServerFlags: string[] = [];
@@ -38,7 +39,7 @@ export class ControlPlane {
   async start(name: string): Promise<void> {
     const scope = this.#scope;
     const [etcdPort, peerPort, port] = await freePorts(3);
-    const etcd = `http://127.0.0.1:${etcdPort}`;
+    const etcd = (this.etcd = `http://127.0.0.1:${etcdPort}`);
     this.#run(
       'etcd',
       flags({

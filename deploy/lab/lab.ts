@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { parseKwok } from '../../protocol/prices/kwok.ts';
+import { backdateClaim } from './backdate.ts';
 import { DEFAULT_CATALOG } from './catalog.ts';
 import { ControlPlane } from './control-plane.ts';
 import { installCrds, karpenterCrds } from './crds.ts';
@@ -141,6 +142,9 @@ export class Lab {
     await this.until(() => Object.values(this.world.mirrors).every(({ size }) => size === 0));
     this.#restoreOptions();
   }
+
+  /** Makes a claim this old, so that it need not be waited for to near its expiry. */
+  backdate = (claim: string, ageMs: number) => backdateClaim(this.plane.etcd, claim, ageMs);
 
   async startKarpenter(): Promise<void> {
     const { bootMs } = this.#simulation.settings;

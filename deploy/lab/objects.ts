@@ -124,12 +124,15 @@ export const conditionOf = (object: KubeObject | undefined, type: string) =>
 
 export const holds = (object: KubeObject | undefined, type: string) => conditionOf(object, type)?.status === 'True';
 
+/** In whole seconds, as the API has them. */
+export const timestamp = (ms: number) => new Date(ms).toISOString().replace(/\.\d+/, '');
+
 export const condition = (type: string, status = 'True', reason = type): Condition => ({
   type,
   status,
   reason,
   message: '',
-  lastTransitionTime: new Date().toISOString().replace(/\.\d+/, ''),
+  lastTransitionTime: timestamp(Date.now()),
 });
 
 /** The object's conditions, with `changes` in place of those of the same types. */

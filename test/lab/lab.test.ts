@@ -78,8 +78,9 @@ test('a deleted claim is drained within its PDBs, and then goes after its node',
 });
 
 test('an expired claim goes, and its pod gets a machine in the zone of its volume', async () => {
-  const a = node('a', { zone: 'zone-c', expireAfter: '1s' });
+  const a = node('a', { zone: 'zone-c', expireAfter: '2h' });
   await load([a], [app('db', [a], { stateful: true })]);
+  await lab.backdate('a', 2 * 3_600_000);
   const pod = await lab.until(() => running().find(({ spec }) => spec.nodeName !== 'a'));
   assert.equal(lab.nodes.get(pod.spec.nodeName).metadata.labels[ZONE], 'zone-c');
 });

@@ -10,22 +10,28 @@ import { adopt, startFleet } from '../fleet.ts';
 import { kubeconfigText } from '../kubeconfig.ts';
 import { Lab } from '../lab.ts';
 import { runMain } from '../main.ts';
-import { holds } from '../objects.ts';
+import { holds, isDaemon } from '../objects.ts';
 import { program } from '../programs.ts';
 import { render } from '../scenario/render.ts';
+import type { ClusterSpec } from '../scenario/spec.ts';
 import { Scope } from '../scope.ts';
-import { CATALOG, CLUSTERS } from './clusters.ts';
+import { CATALOG, CLUSTERS, OLD_AGE_MS } from './clusters.ts';
 import { Display } from './display.ts';
 
 const LIMIT_MS = 160_000;
 const QUIET_MS = 8000;
-const TIMES = { bootMs: 3000, podStartMs: 1000, podStopMs: 500 };
+const TIMES = { bootMs: 5000, podStartMs: 2000, podStopMs: 500 };
 
-/** No node is leaving or has yet to expire, and every pod is Ready. */
+async function populate(lab: Lab, cluster: ClusterSpec): Promise<void> {
+  await lab.load(render(cluster));
+  for (const { name, expireAfter } of cluster.nodes) if (expireAfter) await lab.backdate(name, OLD_AGE_MS);
+}
+
+/** No node is leaving or has yet to expire, and every workload is Ready. */
 const isAtRest = ({ world: { claims, nodes, pods } }: Lab) =>
   claims.all().every((claim) => claim.spec.expireAfter === 'Never' && !claim.metadata.deletionTimestamp) &&
   nodes.all().every(({ metadata }) => !metadata.annotations?.[RECORD]) &&
-  pods.all().every((pod) => holds(pod, 'Ready'));
+  pods.all().every((pod) => isDaemon(pod) || holds(pod, 'Ready'));
 
 /** Feeds the display from ebb's JSON subjects, which any NATS client can read. */
 async function follow(url: string, display: Display, signal: AbortSignal) {
@@ -44,7 +50,7 @@ async function demonstrate(scope: Scope, labs: Lab[], natsUrl: string): Promise<
   const names = Object.keys(CLUSTERS);
   console.log(`Starting two Kubernetes control planes with simulated machines: ${names.join(' and ')}.`);
   await Promise.all(labs.map((lab) => lab.start()));
-  await Promise.all(Object.values(CLUSTERS).map((cluster, index) => labs[index]!.load(render(cluster))));
+  await Promise.all(Object.values(CLUSTERS).map((cluster, index) => populate(labs[index]!, cluster)));
 
   const args = names.flatMap((name) => ['--context', name]);
   const kubeconfig = scope.write('kubeconfig', kubeconfigText(...labs.map((lab) => lab.plane.access)));
