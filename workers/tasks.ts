@@ -55,9 +55,10 @@ export type Tasks = {
   admit: { input: { commands: Command[] }; output: ({ admitted: Command } | { refused: Blocker })[] };
   /**
    * Which of these waiting nodes could start to drain now, each after those before it: its pods fit on nodes that are
-   * Ready and staying. `wait` means that they will once the booting nodes are up.
+   * Ready and staying. `wait` means that they will once every replacement is up and in use.
+   * The answers end once `places` nodes can start.
    */
-  start: { input: { nodes: string[] }; output: ('start' | 'wait' | { stuck: Blocker })[] };
+  start: { input: { nodes: string[]; places: number }; output: ('start' | 'wait' | { stuck: Blocker })[] };
   /**
    * The pods of draining nodes that are safe to evict now, hardest first, with their forecast, and the draining nodes
    * whose other pods no longer fit. `willing` lists the pods that pacing permits, and how many of each group.

@@ -52,7 +52,7 @@ function pick(world: World, pods: readonly SimPod[], willing: Tasks['evict']['in
   const together = new Together(world);
   for (const { cls } of world.unbound) together.include(cls);
   return pods.filter((pod) => {
-    const group = groups.get(pod.key) ?? groups.get(pod.fact!.uid);
+    const group = groups.get(pod.key);
     if (!group || group.allowed <= 0) return false;
     const before = world.cluster.checkpoint();
     world.cluster.unbind(pod);
@@ -88,10 +88,12 @@ export function evict(world: World, { willing }: Tasks['evict']['input'], hinted
   });
   const picked = (pods: readonly SimPod[]) => cluster.tentatively(() => pick(world, pods, willing));
   const follows = (pod: SimPod) => pod.cls.shape.affinity.length > 0;
+  // Equals keep the forecast's order, so a workload's one eviction goes to the node that has waited longest.
   const batch = picked([
     ...hardestFirst(
       world,
       forecast.order.filter((pod) => !follows(pod)),
+      () => 0,
     ),
     ...forecast.order.filter(follows),
   ]);
@@ -108,8 +110,7 @@ export function evict(world: World, { willing }: Tasks['evict']['input'], hinted
       if (more) landed = more;
     }
   }
-  const isWilling = ({ key, fact }: SimPod) =>
-    willing.some(({ pods, allowed }) => allowed > 0 && (pods.includes(key) || pods.includes(fact!.uid)));
+  const isWilling = ({ key }: SimPod) => willing.some(({ pods, allowed }) => allowed > 0 && pods.includes(key));
   const doomed = landed.length === 0 ? forecast.unplaced.filter(isWilling).slice(0, 1) : [];
   return { evict: [...movesOf(landed), ...doomed.map(({ key }) => ({ pod: key, to: '' }))], stuck: forecast.stuck };
 }

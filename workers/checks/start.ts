@@ -18,11 +18,16 @@ export function lastingBlocker(world: World, { sim }: Host): Blocker | undefined
   });
 }
 
-export function start(world: World, { nodes }: Tasks['start']['input'], hinted: Chooser): Tasks['start']['output'] {
+export function start(
+  world: World,
+  { nodes, places }: Tasks['start']['input'],
+  hinted: Chooser,
+): Tasks['start']['output'] {
   placeUnbound(world);
   for (const { sim } of oldestFirst(world.hosts.filter(isDraining)))
     drain(world, sim, hinted, { stopAtFirstFailure: false });
-  return nodes.map((name) => {
+  let left = places;
+  const answerFor = (name: string): Tasks['start']['output'][number] => {
     const host = world.named(name);
     if (!host?.machine) return { stuck: { code: 'deleting', message: 'it is gone' } };
     const before = world.cluster.checkpoint();
@@ -39,5 +44,12 @@ export function start(world: World, { nodes }: Tasks['start']['input'], hinted: 
     world.cluster.rollback(before);
     const stuck = lastingBlocker(world, host);
     return stuck ? { stuck } : 'wait';
-  });
+  };
+  const answers: Tasks['start']['output'] = [];
+  for (const name of nodes) {
+    if (left <= 0) break;
+    answers.push(answerFor(name));
+    if (answers.at(-1) === 'start') left--;
+  }
+  return answers;
 }

@@ -1,6 +1,6 @@
 import type { Budget } from '../../protocol/cluster/facts.ts';
 import type { Reason } from '../../protocol/command.ts';
-import { unusedReplacements, type Machine } from './machines.ts';
+import { isBeingDrained, unusedReplacements, type Machine } from './machines.ts';
 import { isActive } from './schedule.ts';
 
 /** Plain nodes have no pool to set their pace, so they get Karpenter's default. */
@@ -21,9 +21,8 @@ export function allowance(budgets: readonly Budget[], reason: Reason, size: numb
 }
 
 /** Whatever took it out of service, a node holds a place until it is gone. */
-export function holdsPlace({ initialized, node, deleting, record }: Machine): boolean {
-  return initialized && (!node?.ready || deleting || (record !== undefined && record.phase !== 'waiting'));
-}
+export const holdsPlace = (machine: Machine) =>
+  machine.initialized && (!machine.node?.ready || isBeingDrained(machine));
 
 type Ledger = { budgets: readonly Budget[]; size: number; holders: Set<Machine>; allowed: Map<Reason, number> };
 

@@ -41,6 +41,10 @@ export function machinesOf(state: ClusterState, records: Record<string, CommandR
   return machines.sort((a, b) => compareText(a.name, b.name));
 }
 
+/** By ebb, or by whoever deleted it. */
+export const isBeingDrained = ({ deleting, record }: Machine) =>
+  deleting || (record !== undefined && record.phase !== 'waiting');
+
 /** Replacements launched ahead: no node of their command has begun to drain. */
 export function unusedReplacements(machines: readonly Machine[]): Machine[] {
   const started = new Map<string, boolean>();

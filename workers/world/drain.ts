@@ -7,9 +7,7 @@ import type { PodClass, SimNode, SimPod } from '../simulator/model.ts';
 import { place, type Landing, type Placed } from '../simulator/place.ts';
 import { whyNoRoom } from '../simulator/refusals.ts';
 import { SAMPLE } from '../simulator/scheduler.ts';
-import type { World } from './world.ts';
-
-const DRAINING = { key: DRAIN_TAINT, value: '', effect: 'NoSchedule' };
+import { DRAINING, type World } from './world.ts';
 
 /** Evicted pods, and the pending ones that were counting on the node. */
 export const needsRoom = ({ movable }: SimPod) => movable;
@@ -38,9 +36,11 @@ function hardness(world: World): (cls: PodClass) => number {
   };
 }
 
-export function hardestFirst(world: World, pods: readonly SimPod[]): SimPod[] {
+const byKey = (a: SimPod, b: SimPod) => compareText(a.key, b.key);
+
+export function hardestFirst(world: World, pods: readonly SimPod[], tieBreak = byKey): SimPod[] {
   const of = hardness(world);
-  return pods.toSorted((a, b) => of(b.cls) - of(a.cls) || compareText(a.key, b.key));
+  return pods.toSorted((a, b) => of(b.cls) - of(a.cls) || tieBreak(a, b));
 }
 
 export const forecaster =
@@ -48,7 +48,7 @@ export const forecaster =
   (pod) =>
     world.scheduler.forecast(pod);
 
-export function taintForDrain({ cluster }: World, node: SimNode): void {
+function taintForDrain({ cluster }: World, node: SimNode): void {
   cluster.close(node);
   if (!node.taints.includes(DRAINING)) cluster.retaint(node, [...node.taints, DRAINING]);
 }

@@ -1,13 +1,12 @@
 // Room that is already spoken for: by pending pods, and by the pods of nodes on their way out.
 import { compareText } from '../../protocol/selectors.ts';
+import { isBeingDrained } from '../rules/machines.ts';
 import type { Chooser } from '../simulator/hints.ts';
 import { place } from '../simulator/place.ts';
-import { drain, forecaster, taintForDrain } from './drain.ts';
+import { drain, forecaster } from './drain.ts';
 import type { Host, World } from './world.ts';
 
-/** It is being drained now, by ebb or by whoever deleted it. */
-export const isDraining = ({ machine }: Host) =>
-  machine !== undefined && (machine.deleting || (machine.record !== undefined && machine.record.phase !== 'waiting'));
+export const isDraining = ({ machine }: Host) => machine !== undefined && isBeingDrained(machine);
 
 export const isWaiting = (host: Host) => host.machine?.record !== undefined && !isDraining(host);
 
@@ -33,7 +32,6 @@ export function openMarked(world: World): void {
 
 /** Pending pods that have a place keep it. */
 export function placeUnbound(world: World): void {
-  for (const host of world.hosts) if (isDraining(host)) taintForDrain(world, host.sim);
   place(world.cluster, world.unbound, forecaster(world));
 }
 

@@ -7,7 +7,7 @@ import { DRAIN_TAINT, HOSTNAME, MARK_TAINT } from '../../protocol/names.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { Market, type Offer } from '../market/market.ts';
 import { labelsOf, PriceList } from '../market/price-list.ts';
-import { machinesOf, type Machine } from '../rules/machines.ts';
+import { isBeingDrained, machinesOf, type Machine } from '../rules/machines.ts';
 import { Cluster, specOf } from '../simulator/cluster.ts';
 import type { NodeSpec, SimNode, SimPod } from '../simulator/model.ts';
 import type { Site } from '../simulator/placement.ts';
@@ -34,11 +34,13 @@ export type Host = {
 /** Within this long of starting, a node may still be waiting for some of its daemons. */
 const DAEMONS_ARRIVE_MS = 120_000;
 
+export const DRAINING = { key: DRAIN_TAINT, value: '', effect: 'NoSchedule' };
+
 const isOurs = ({ key }: { key: string }) => key === MARK_TAINT || key === DRAIN_TAINT;
 
 /**
- * As built, nodes carry none of ebb's taints and only those that nothing has a claim on are open: the Ready ones that
- * are not marked, leaving or held for a command. Unbound pods are not placed yet. Tasks undo all that they change.
+ * As built, draining nodes are tainted, marks are not, and only nodes that nothing has a claim on are open: the Ready
+ * ones that are not marked, leaving or held for a command. Unbound pods are not placed yet. Tasks undo all that they change.
  */
 export class World {
   readonly state: ClusterState;
@@ -135,7 +137,10 @@ export class World {
       else {
         const spec = specOf(node, this.state);
         const host = this.#add(
-          { ...spec, taints: spec.taints.filter((taint) => !isOurs(taint)) },
+          {
+            ...spec,
+            taints: [...spec.taints.filter((taint) => !isOurs(taint)), ...(isBeingDrained(machine) ? [DRAINING] : [])],
+          },
           {
             machine,
             pool,

@@ -1,5 +1,5 @@
 import type { PodShape, PodTerm } from '../../../protocol/cluster/scheduling.ts';
-import { describeSelector, matchesPod } from '../../../protocol/selectors.ts';
+import { describeSelector, matchesPod, selects } from '../../../protocol/selectors.ts';
 import type { HeldTerm } from '../classes.ts';
 import type { Cluster } from '../cluster.ts';
 import { NO_DOMAIN, type Counter } from '../counters.ts';
@@ -13,9 +13,22 @@ export const matchCounter = (cluster: Cluster, term: PodTerm) =>
 export const holderCounter = (cluster: Cluster, { id, term, holders }: HeldTerm) =>
   cluster.counter(`holding ${id}`, term.topologyKey, () => holders);
 
+/**
+ * Some releases of the scheduler, 1.34.3 among them, take a pod's own namespace selector to select every namespace if
+ * it only excludes (kubernetes/kubernetes#141526). ebb cannot tell which release runs, so a pod must fit either way.
+ */
+export const isMisreadable = ({ namespaceSelector }: PodTerm) =>
+  Boolean(namespaceSelector?.length) && selects(namespaceSelector, {});
+const misread = (term: PodTerm): PodTerm => (isMisreadable(term) ? { ...term, namespaceSelector: [] } : term);
+
 export function affinityRules(cluster: Cluster, shape: PodShape): Rule[] {
-  const { affinity: terms } = shape;
-  if (terms.length === 0) return [];
+  const { affinity } = shape;
+  if (affinity.length === 0) return [];
+  const readings = affinity.some(isMisreadable) ? [affinity, affinity.map(misread)] : [affinity];
+  return readings.flatMap((terms) => attraction(cluster, shape, terms));
+}
+
+function attraction(cluster: Cluster, shape: PodShape, terms: PodTerm[]): Rule[] {
   // The scheduler looks for pods that match all the terms at once.
   const matchesAll = (pod: PodShape) =>
     terms.every((term) => matchesPod(term, pod, cluster.classes.namespaceLabels(pod.namespace)));
@@ -59,7 +72,8 @@ function repulsion(counter: Counter, culprits: () => PodClass[], says: (pod: str
 
 /** Both ways: the pod's own terms, and those that running pods hold against it. */
 export function antiAffinityRules(cluster: Cluster, shape: PodShape): Rule[] {
-  const own = shape.antiAffinity.map((term) =>
+  // The misreading forbids all that the right one does.
+  const own = shape.antiAffinity.map(misread).map((term) =>
     repulsion(
       matchCounter(cluster, term),
       () => cluster.classes.matching(term),

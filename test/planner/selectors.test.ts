@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { selectConsolidation } from '../../actors/selectors/consolidation.ts';
+import { selectDue } from '../../actors/selectors/due.ts';
+import { instanceType, machine, pdb, pool, stateOf, workload } from '../support/objects.ts';
+import { asking } from '../support/workers.ts';
+import { CATALOG, MARKED } from './support.ts';
+
+const look = (objects, catalog = CATALOG) => asking(stateOf(objects, catalog), { mode: 'live' }).look;
+const namesIn = ({ commands }) => commands.map(({ remove }) => remove.map(({ name }) => name));
+const EXPIRED = { expireAfter: '1h' };
+
+test('E1 a node with no lifetime, or within it, is no candidate', async () => {
+  const opinion = await selectDue('expired')(look([pool(), machine('a'), machine('b', { expireAfter: '720h' })]));
+  assert.deepEqual([opinion.eligible, opinion.commands], [0, []]);
+});
+
+test('E2 an expired node that is vetoed is left out, and the proposal says why', async () => {
+  const { commands, kept } = await selectDue('expired')(
+    look([pool(), machine('a', EXPIRED), workload('web', ['a']), pdb('web')]),
+  );
+  assert.deepEqual([commands, kept.map(({ node, code }) => [node, code])], [[], [['a', 'pdb']]]);
+});
+
+test('E4 empty expired nodes go in one command, and the others each with their replacements', async () => {
+  const opinion = await selectDue('expired')(
+    look([pool(), ['a', 'b', 'c'].map((name) => machine(name, EXPIRED)), workload('web', ['a'])]),
+  );
+  assert.deepEqual(
+    [namesIn(opinion), opinion.commands[1].launch.length, opinion.eligible],
+    [[['b', 'c'], ['a']], 1, 3],
+  );
+});
+
+test('consolidation keeps to the end state that the marks describe', async () => {
+  for (const marked of ['a', 'b']) {
+    const nodes = ['a', 'b'].map((name) => machine(name, name === marked ? MARKED : {}));
+    const opinion = await selectConsolidation()(
+      look([pool(), nodes, workload('web', ['a', 'b'], { cpu: 1.5 })], [instanceType('medium')]),
+    );
+    assert.deepEqual([namesIn(opinion), opinion.marks], [[[marked]], [marked]]);
+  }
+});
+
+test('consolidation lifts a mark that the cluster has made wrong', async () => {
+  const opinion = await selectConsolidation()(
+    look(
+      [pool(), machine('a', MARKED), machine('b'), workload('web', ['a', 'b'], { cpu: 3 })],
+      [instanceType('medium')],
+    ),
+  );
+  assert.deepEqual([opinion.commands, opinion.marks], [[], []]);
+});
+
+test('only the nodes that a small budget reaches soon are marked', async () => {
+  const nodes = Array.from({ length: 50 }, (_, n) => machine(`n${n}`, { drifted: true }));
+  const { marks, commands } = await selectConsolidation()(
+    look([pool('default', { budgets: [{ nodes: '1' }] }), nodes]),
+  );
+  assert.deepEqual([marks.length, commands.length], [30, 4]);
+});
+
+test.run();
