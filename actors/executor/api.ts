@@ -1,4 +1,4 @@
-// The executor's calls on nodes and pods. They go to the API server itself, never to a cache.
+// The executor's calls on nodes and pods. They go to the API server itself, never to the snapshot.
 import { z } from 'zod';
 import type { ClaimFact, NodeFact, PodFact, PoolFact } from '../../protocol/cluster/facts.ts';
 import type { CommandRecord } from '../../protocol/command.ts';
@@ -10,6 +10,9 @@ import { listAll } from '../kubernetes/list.ts';
 const NODES = { apiVersion: 'v1', plural: 'nodes' };
 const PODS = { apiVersion: 'v1', plural: 'pods' };
 const CONFLICT_ATTEMPTS = 8;
+const CACHE_CATCHES_UP_MS = 750;
+/** Listing it costs nothing and tells the present resource version. */
+const UNUSED_NAMESPACE = 'kube-ebb-unused';
 
 type Facts = { Node: NodeFact; Pod: PodFact; NodeClaim: ClaimFact; NodePool: PoolFact };
 
@@ -86,11 +89,22 @@ export const nodeEditor =
 export const listNodes = async (kube: KubeClient) =>
   (await listAll(kube, NODES, (node) => factOf('Node', node)!)).items;
 
+/**
+ * As of now. Before Kubernetes 1.31, or on an old etcd, a plain list reads every pod in the cluster to find one node's.
+ * The server's cache has an index, so it is asked first, for a version no older than the present one.
+ */
 export async function podsOn(kube: KubeClient, node: string): Promise<PodFact[]> {
-  const { items } = await listAll(kube, { ...PODS, fieldSelector: `spec.nodeName=${node}` }, (pod) =>
-    factOf('Pod', pod),
-  );
-  return items.filter((pod) => pod !== undefined);
+  const fieldSelector = `spec.nodeName=${node}`;
+  const fromCache = async () => {
+    const present = await listAll(kube, { ...PODS, namespace: UNUSED_NAMESPACE }, () => undefined);
+    const options = { fieldSelector, notOlderThan: present.resourceVersion, timeoutMs: CACHE_CATCHES_UP_MS };
+    for await (const { items } of kube.list(PODS, options)) return items;
+    return undefined;
+  };
+  // The cache learns of the present version only from a change to some pod.
+  const objects =
+    (await fromCache().catch(() => undefined)) ?? (await listAll(kube, { ...PODS, fieldSelector }, (pod) => pod)).items;
+  return objects.flatMap((pod) => factOf('Pod', pod) ?? []);
 }
 
 /** Terminating pods count: a node outlives them. */

@@ -95,11 +95,17 @@ export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Inp
     return !blocker;
   }
 
-  for (const proposed of queue) {
+  // A later launch is sized for what the commands before it leave, so they must not lose their turn or room to it.
+  const lastLaunch = new Map(
+    queue.flatMap(({ command, proposal }, index) => (command.launch.length > 0 ? [[proposal, index] as const] : [])),
+  );
+  for (const [index, proposed] of queue.entries()) {
+    const getsPlace =
+      index < (lastLaunch.get(proposed.proposal) ?? 0) && knowsLaunches(proposed.proposal) ? willGetPlace : takePlace;
     const { reason, launch } = proposed.command;
     const distinct = new Set(proposed.command.remove.map(({ name }) => name)).size === proposed.command.remove.length;
     let command = distinct ? restrict(proposed.command, (node) => isFree(node, reason)) : undefined;
-    if (command && launch.length === 0) command = restrict(command, ({ name }) => takePlace(name, reason));
+    if (command && launch.length === 0) command = restrict(command, ({ name }) => getsPlace(name, reason));
     if (!command || (launch.length > 0 && !mayLaunch(command, proposed.proposal))) continue;
     batch.chosen.push({ ...proposed, command });
     for (const { name } of command.remove) taken.add(name);

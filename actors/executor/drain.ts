@@ -14,7 +14,10 @@ export function startDrains(term: Term, removals: Removals, waiting: Removal[], 
     const free = view.places();
     const asked = waiting.filter((removal) => free.canTake(removal, removal.record.reason));
     if (asked.length === 0) return;
-    const answers = await term.simulate('start', { nodes: asked.map(({ name }) => name) });
+    const answers = await term.simulate('start', {
+      nodes: asked.map(({ name }) => name),
+      places: asked.filter((removal) => free.take(removal, removal.record.reason)).length,
+    });
     if (!term.trusted) return;
 
     const present = term.view();

@@ -19,7 +19,7 @@ import { Term } from './term.ts';
 import { findLeftovers, undo } from './undo.ts';
 
 /** The loop runs at every change, but no more often than the first figure and no less often than the second. */
-const BUSY = { leastMs: 5, mostMs: 200 };
+const BUSY = { leastMs: 25, mostMs: 200 };
 const IDLE = { leastMs: 50, mostMs: 1000 };
 const UNDO_AGAIN_MS = 5000;
 

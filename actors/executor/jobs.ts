@@ -3,6 +3,8 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 
 const RETRY = { firstMs: 250, mostMs: 10_000 };
+/** A busy cluster always has a new question. Resting after each answer leaves the CPU to others, and lets work gather. */
+const REST = { factor: 3, mostMs: 300 };
 const FORGET_MS = 60_000;
 /** How many calls of one bulk chore are in flight at once, so that it leaves the API server room for the rest. */
 export const WIDTH = 16;
@@ -46,7 +48,12 @@ export class Jobs {
   ask(key: string, stamp: string, work: () => Promise<unknown>): void {
     if (!this.isFree(key) || this.#lastStamp.get(key) === stamp) return;
     this.#lastStamp.set(key, stamp);
-    this.run(key, work);
+    const { clock, signal } = this.#options;
+    this.run(key, async () => {
+      const began = clock.now();
+      await work();
+      await clock.sleep(Math.min(REST.mostMs, REST.factor * (clock.now() - began)), signal);
+    });
   }
 
   async settled(): Promise<void> {

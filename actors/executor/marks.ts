@@ -1,6 +1,6 @@
 // Keeps the soft taint on the nodes that are due to go, so that no pod is moved onto one and then moved again.
 import type { Reason } from '../../protocol/command.ts';
-import type { Machine } from '../../workers/rules/machines.ts';
+import { unusedReplacements, type Machine } from '../../workers/rules/machines.ts';
 import { isDrained, isMarked } from './api.ts';
 import { WIDTH } from './jobs.ts';
 import { PATIENCE } from './limits.ts';
@@ -30,6 +30,8 @@ export class Marks {
     this.#proposedSince = new Map([...pools].map((pool) => [pool, this.#proposedSince.get(pool) ?? view.now]));
     // A predecessor's marks stay until the selectors have been heard, or its plan would be lost with them.
     const listening = view.now - beganAt < PATIENCE.plannerMs && !io.proposals.areAllIn(view.now);
+    // Left open, a replacement launched ahead would draw the pods that were to fill the gaps on other nodes.
+    const held = new Set(unusedReplacements(view.machines));
     const missing = new Map<string, number>();
     let lanes = WIDTH - jobs.count('mark/');
 
@@ -38,8 +40,9 @@ export class Marks {
       if (!node || machine.record || machine.deleting || node.record === 'unreadable') continue;
       const latest = unseen.latest(node);
       const reason = proposed.get(name) ?? (listening && isMarked(latest) ? 'underutilized' : undefined);
-      const marked = reason !== undefined && this.#mayMark(machine, reason, isMarked(latest), view);
-      if (marked && !isMarked(node)) missing.set(name, this.#missing.get(name) ?? view.now);
+      const marked =
+        held.has(machine) || (reason !== undefined && this.#mayMark(machine, reason, isMarked(latest), view));
+      if (marked && !isMarked(node) && !held.has(machine)) missing.set(name, this.#missing.get(name) ?? view.now);
       // With no record, a drain taint is a leftover, unless it is that of a replacement being discarded.
       const stray = isDrained(latest) && !claim?.command;
       if ((marked === isMarked(latest) && !stray) || lanes <= 0 || !jobs.isFree(`mark/${name}`)) continue;

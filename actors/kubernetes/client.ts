@@ -23,6 +23,8 @@ export type Target = Collection & { name: string; subresource?: string };
 
 export type CallOptions = { signal?: AbortSignal; timeoutMs?: number };
 export type Selection = { labelSelector?: string; fieldSelector?: string };
+/** `notOlderThan` is a resource version. It lets the server answer from its cache, once that has caught up. */
+export type ListOptions = Selection & CallOptions & { pageSize?: number; notOlderThan?: string };
 export type Page = { items: unknown[]; resourceVersion: string };
 export type WatchEvent = { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: unknown };
 export type WatchOptions = Selection & {
@@ -41,7 +43,7 @@ export type WatchOptions = Selection & {
 export type KubeClient = {
   get(target: Target, options?: CallOptions): Promise<unknown>;
   /** The pages of one consistent list. Throws a 410 if the list outlives its continue token. */
-  list(collection: Collection, options?: Selection & CallOptions & { pageSize?: number }): AsyncIterable<Page>;
+  list(collection: Collection, options?: ListOptions): AsyncIterable<Page>;
   /** Resolves when the server ends the watch. An error event is thrown like a status. */
   watch(collection: Collection, options: WatchOptions): Promise<void>;
   /** To evict, create an Eviction at a pod's `eviction` subresource. */
@@ -118,7 +120,8 @@ export function clientFor(context: Context, clock: Clock): Connection {
         body: { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: options?.preconditions },
       }),
 
-    async *list(collection, { labelSelector, fieldSelector, signal, timeoutMs = PAGE_MS, pageSize = PAGE_SIZE } = {}) {
+    async *list(collection, options = {}) {
+      const { labelSelector, fieldSelector, signal, notOlderThan, timeoutMs = PAGE_MS, pageSize = PAGE_SIZE } = options;
       // RBAC answers before the router does, so a resource that is not even installed can be forbidden.
       const forbiddenOrAbsent = async (error: unknown): Promise<never> => {
         if (!hasStatus(error, 403) || (await isServed(collection, signal))) throw error;
@@ -126,7 +129,10 @@ export function clientFor(context: Context, clock: Clock): Connection {
       };
       let token: string | undefined;
       do {
-        const query = { labelSelector, fieldSelector, limit: pageSize, continue: token };
+        const paging = notOlderThan
+          ? { resourceVersion: notOlderThan, resourceVersionMatch: 'NotOlderThan' }
+          : { limit: pageSize, continue: token };
+        const query = { labelSelector, fieldSelector, ...paging };
         const request = { ...requestFor('list', collection, query), timeoutMs, signal };
         const { items, metadata } = parse(ListBody, await transport.send(request, text).catch(forbiddenOrAbsent));
         token = metadata.continue;
