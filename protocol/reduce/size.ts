@@ -50,21 +50,22 @@ function peakOf(spec: PodSpec, granted: Granted | undefined, ifMissing: Millis):
   return max(peak, running);
 }
 
-const isHugePages = (name: string) => name.startsWith('hugepages-');
+const isCompute = (name: string) => name === 'cpu' || name === 'memory';
 
-/** A pod-level limit stands in for a missing request, unless the containers ask for that resource themselves. */
-function podLevelOf({ resources }: PodSpec, containers: Millis): Millis {
-  const limits = [...millisOf(resources?.limits)].filter(([name]) => isHugePages(name) || !containers.has(name));
-  const all = [...limits, ...millisOf(resources?.requests)];
-  return new Map(all.filter(([name]) => name === 'cpu' || name === 'memory' || isHugePages(name)));
+/** Under pod-level limits, a missing request is what the containers ask for together, or else the limit. */
+function podLevelOf(spec: PodSpec): Millis {
+  const limits = millisOf(spec.resources?.limits);
+  const ofContainers =
+    limits.size > 0 ? [...peakOf(spec, undefined, new Map())].filter(([name]) => isCompute(name)) : [];
+  const all = [...limits, ...ofContainers, ...millisOf(spec.resources?.requests)];
+  return new Map(all.filter(([name]) => isCompute(name) || name.startsWith('hugepages-')));
 }
 
 export function sizeOf(spec: PodSpec, granted?: Granted): Size {
-  const containers = peakOf(spec, granted, new Map());
-  const podLevel = podLevelOf(spec, containers);
+  const podLevel = podLevelOf(spec);
   const total = (ofContainers: Millis) => sum(override(ofContainers, podLevel), millisOf(spec.overhead));
 
-  const requests = [...total(containers).set('pods', 1000n)].filter(([, millis]) => millis > 0n);
+  const requests = [...total(peakOf(spec, granted, new Map())).set('pods', 1000n)].filter(([, millis]) => millis > 0n);
   const scored = total(peakOf(spec, granted, SCORED_IF_MISSING));
   return {
     requests: recordOf(requests.map(([name, millis]) => [name, amountOfMillis(name, millis)])),
