@@ -19,6 +19,8 @@ export const DRIVER = 'disk.example.com';
 
 const NODE_CLASS = { group: 'karpenter.kwok.sh', kind: 'KWOKNodeClass', name: 'default' };
 
+const OLD_HASH = { 'karpenter.sh/nodepool-hash': '1', 'karpenter.sh/nodepool-hash-version': 'v3' };
+
 const gib = (memory) => (typeof memory === 'number' ? `${memory}Gi` : memory);
 const condition = (type, status = 'True', reason = type) => ({
   type,
@@ -109,7 +111,8 @@ export function machine(name, options = {}) {
   const { [HOSTNAME]: _, ...labels } = made.metadata.labels;
   const conditions = ['Launched', 'Registered', 'Initialized', 'Ready'].map((each) => condition(each));
   const claim = object('karpenter.sh/v1', 'NodeClaim', name, {
-    metadata: { ...shared, labels, ...options.metadata },
+    // Karpenter, and so the lab, takes the condition off a claim whose hash does not bear it out.
+    metadata: { ...shared, labels, annotations: drifted ? OLD_HASH : undefined, ...options.metadata },
     spec: { nodeClassRef: NODE_CLASS, requirements: [expression(INSTANCE_TYPE, 'In', type)], expireAfter },
     status: {
       providerID,
