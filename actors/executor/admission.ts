@@ -29,6 +29,7 @@ export class Admission {
   /** The proposal that launches were last taken from, and the first snapshot that showed them all. */
   #launched: { from?: Proposal; shownAt?: Position } = {};
   #commandsWriting = 0;
+  #nextTurn = 0;
 
   constructor(term: Term, { dryRun }: { dryRun: boolean }) {
     this.#term = term;
@@ -91,7 +92,10 @@ export class Admission {
     const id = idOf(admitted, view.now);
     const launch = admitted.launch.map((one, index) => ({ ...one, name: io.provider.claimName(one.pool, id, index) }));
     const command = { ...admitted, launch };
-    const record: CommandRecord = { version: 1, id, reason: command.reason, phase: 'waiting', since: view.now, launch };
+    // Nodes take their turns oldest first, so each is a millisecond younger than the one that the plan puts before it.
+    const since = Math.max(view.now, this.#nextTurn);
+    this.#nextTurn = since + command.remove.length;
+    const record: CommandRecord = { version: 1, id, reason: command.reason, phase: 'waiting', since, launch };
     const names = command.remove.map(({ name }) => name);
     for (const name of names) progressAt.set(view.machine(name)?.claim?.pool, view.now);
     if (launch.length > 0) {
@@ -115,9 +119,10 @@ export class Admission {
     }
 
     let changed: string | undefined;
-    await inParallel(command.remove, WIDTH, async ({ name, uid }) => {
+    await inParallel([...command.remove.entries()], WIDTH, async ([turn, { name, uid }]) => {
+      const own = { ...record, since: record.since + turn };
       const written = await unseen.editNode(name, (node) =>
-        node.uid === uid && !node.record && !node.deleting && !node.optOut ? { record, marked: true } : undefined,
+        node.uid === uid && !node.record && !node.deleting && !node.optOut ? { record: own, marked: true } : undefined,
       );
       if (recordOf(written)?.id !== record.id) changed = name;
     });

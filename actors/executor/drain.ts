@@ -5,14 +5,18 @@ import { evict } from './api.ts';
 import { willing, within } from './pacing.ts';
 import type { Removals } from './removals.ts';
 import type { Term } from './term.ts';
+import { inTurn } from './turns.ts';
 import type { Removal, View } from './view.ts';
 
-/** Fills the free places in the budgets, oldest command first. */
+/** Fills the free places in the budgets. */
 export function startDrains(term: Term, removals: Removals, waiting: Removal[], view: View): void {
   if (waiting.length === 0) return;
   term.jobs.ask('start', term.stamp, async () => {
     const free = view.places();
-    const asked = waiting.filter((removal) => free.canTake(removal, removal.record.reason));
+    const asked = inTurn(
+      waiting.filter((removal) => free.canTake(removal, removal.record.reason)),
+      view,
+    );
     if (asked.length === 0) return;
     const answers = await term.simulate('start', {
       nodes: asked.map(({ name }) => name),

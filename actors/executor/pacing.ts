@@ -19,6 +19,8 @@ export type Pace = {
   unshown: (pdb: PdbFact) => number;
 };
 
+export const mostUnavailable = (replicas: number) => Math.max(1, Math.floor(replicas * UNAVAILABLE_SHARE));
+
 function underPdb(pdb: PdbFact, pods: PodFact[], { unshown }: Pace): Willing[] {
   const free = pods.filter((pod) => evictsFreely(pod, pdb));
   return [
@@ -31,7 +33,7 @@ function withNoPdb(workload: string, pods: PodFact[], pace: Pace): Willing[] {
   const live = pace.pods.podsOf(workload).filter((pod) => !pod.terminating && !pace.isEvicted(pod));
   const owed = pace.owed(workload);
   const wanted = pace.pods.replicasOf(workload) ?? live.length + owed;
-  const limit = Math.max(1, Math.floor(wanted * UNAVAILABLE_SHARE));
+  const limit = mostUnavailable(wanted);
   const unavailable = Math.max(owed, wanted - live.filter((pod) => pod.ready).length);
   const unready = pods.filter((pod) => !pod.ready);
   // Evicting an unready pod costs nothing, unless the snapshot lags and it is Ready by now. So those are paced too.

@@ -3,17 +3,19 @@ import { MARK_TAINT } from '../../protocol/names.ts';
 import { isClearlyBetter, searchAfresh, searchOnward } from '../../workers/planner/search.ts';
 import type { Select } from './selector.ts';
 
-/** While a plan is under way, a wholly new one is looked for this often. */
-const SECOND_THOUGHTS_MS = 60_000;
+/** An end state still counts as chosen for this long after it is reached, so that its pods are not moved again for little. */
+const SETTLES_MS = 3_600_000;
+/** Until then a wholly new one is looked for this often. */
+const SECOND_THOUGHTS_MS = 30_000;
 
 export function selectConsolidation(): Select {
-  let searchedAt = -Infinity;
+  let [searchedAt, underWayAt] = [-Infinity, -Infinity];
   return async ({ state, ...search }) => {
     const { pool, snapshot, situation } = search;
-    const underWay = [...state.tables.nodes.values()].some(
-      ({ taints, record }) => record ?? taints.some(({ key }) => key === MARK_TAINT),
-    );
-    let best = underWay ? await searchOnward(search) : undefined;
+    const nodes = [...state.tables.nodes.values()];
+    if (nodes.some(({ taints, record }) => record ?? taints.some(({ key }) => key === MARK_TAINT)))
+      underWayAt = situation.now;
+    let best = situation.now - underWayAt < SETTLES_MS ? await searchOnward(search) : undefined;
     if (!best || situation.now - searchedAt >= SECOND_THOUGHTS_MS) {
       const fresh = await searchAfresh(search);
       if (!best || isClearlyBetter(fresh.outcome, best.outcome)) best = fresh;

@@ -57,7 +57,7 @@ test('only the nodes that a small budget reaches soon are marked', async () => {
   const { marks, commands } = await selectConsolidation()(
     look([pool('default', { budgets: [{ nodes: '1' }] }), nodes]),
   );
-  assert.deepEqual([marks.length, commands.length], [30, 4]);
+  assert.deepEqual([marks.length, commands.length], [30, 3]);
 });
 
 test.run();

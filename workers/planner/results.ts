@@ -11,11 +11,11 @@ import type { Host } from '../world/world.ts';
 import { commandsOf, groupSteps } from './commands.ts';
 import type { Problem } from './problem.ts';
 import { priceOfAll, whyNotRemoved } from './removal.ts';
-import type { Rollout } from './rollout.ts';
+import { WAVES_MARKED, type Rollout } from './rollout.ts';
 import type { Outcome } from './strategy.ts';
 
 /** Replacements are proposed this many budgets ahead, so that they have booted when their turn comes. */
-const BUDGETS_AHEAD = 4;
+const BUDGETS_AHEAD = 3;
 
 const sum = <Item>(items: readonly Item[], of: (item: Item) => number) =>
   items.reduce((total, item) => total + of(item), 0);
@@ -94,7 +94,7 @@ export function proposalOf(problem: Problem, rollout: Rollout): Omit<Proposal, '
   const isUnderutilized = (host: Host) => standing.reasons(host)[0] === 'underutilized';
   return {
     commands,
-    marks: [...rollout.marks].map(({ sim }) => sim.name),
+    marks: rollout.steps.filter(({ wave }) => wave < WAVES_MARKED).map(({ host }) => host.sim.name),
     eligible: rollout.steps.filter(({ reason }) => reason === 'underutilized').length,
     kept: [...held]
       .filter(([host, { code }]) => code !== 'in-progress' && code !== 'deleting' && isUnderutilized(host))

@@ -17,7 +17,8 @@ import { demandOf } from './vectors.ts';
 export type Step = Candidate & Removal & { wave: number };
 
 /** A wave takes about half a minute, and nodes are marked about a quarter of an hour ahead. */
-const WAVES_MARKED = 30;
+export const WAVES_MARKED = 30;
+const WAVES_TO_BOOT = 2;
 const MOST_SINGLE_PASSES = 3;
 
 type Hooks = {
@@ -27,8 +28,6 @@ type Hooks = {
 
 export class Rollout {
   readonly steps: Step[] = [];
-  /** The doomed nodes that are due soon enough to be marked now. */
-  readonly marks = new Set<Host>();
   readonly shop: Shop;
   readonly #problem: Problem;
   readonly #strategy: Strategy;
@@ -55,6 +54,9 @@ export class Rollout {
   #removeDoomed(doomed: Candidate[]): void {
     const { cluster } = this.#problem.world;
     const [open, counted] = [new Set(cluster.open), new Set<Host>()];
+    const countIn = ({ host, reason }: Candidate, sign: 1 | -1) => {
+      if (counted.has(host) && (mustGo(reason) || this.#strategy.buys)) this.#backlog.count(host, sign);
+    };
     const markAhead = (queue: readonly Candidate[]) => {
       const ahead = new Map<string | undefined, number>();
       for (const { host, reason } of queue) {
@@ -63,24 +65,39 @@ export class Rollout {
         if (counted.has(host) || ahead.get(pool)! > WAVES_MARKED * this.#places.allowed(pool, reason)) continue;
         cluster.close(host.sim);
         counted.add(host);
-        if (reason !== 'underutilized' || this.#strategy.buys) this.#backlog.count(host, 1);
-        if (this.#wave === 0) this.marks.add(host);
+        countIn({ host, reason }, 1);
       }
     };
+    const hooks = {
+      beforeWave: markAhead,
+      beforeTurn: nextNodePicker(this.#problem, doomed, this.#strategy.lookahead),
+    };
     const attempt = (candidate: Candidate) => {
-      const { host, reason } = candidate;
-      if (reason !== 'underutilized' || this.#strategy.buys) this.#backlog.count(host, -1);
+      const { host } = candidate;
+      countIn(candidate, -1);
       const removal = remove(this.shop, host, forecaster(this.#problem.world), this.#termsAhead(candidate));
-      if (!removal) this.marks.delete(host);
       if (!removal && open.has(host.sim)) cluster.reopen(host.sim);
       return removal;
     };
-    const unreached = this.#inWaves(doomed, attempt, {
-      beforeWave: markAhead,
-      beforeTurn: nextNodePicker(this.#problem, doomed, this.#strategy.lookahead),
-    });
+    let misses = 0;
+    const whileBooting = (candidate: Candidate) => {
+      if (this.#wave >= WAVES_TO_BOOT || misses > doomed.length / 2) return undefined;
+      countIn(candidate, -1);
+      const removal = remove(this.shop, candidate.host, forecaster(this.#problem.world), {});
+      if (!removal) countIn(candidate, 1);
+      if (!removal) misses++;
+      return removal;
+    };
+    // The first replacements take a while to boot, and until then the budget is best spent on nodes that need none.
+    const noneInFlight = this.#problem.leaving.length === 0;
+    if (noneInFlight && this.#strategy.buys && !doomed.some(({ reason }) => mustGo(reason)))
+      this.#inWaves([...doomed], whileBooting, hooks);
+    const unreached = this.#inWaves(
+      doomed.filter(({ host }) => host.sim.present),
+      attempt,
+      hooks,
+    );
     for (const { host } of unreached) {
-      this.marks.delete(host);
       if (open.has(host.sim)) cluster.reopen(host.sim);
     }
   }

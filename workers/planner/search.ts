@@ -23,8 +23,10 @@ const USUAL: Strategy = {
 const FRUGAL: Partial<Strategy>[] = [{ buys: false }, { buys: false, keep: 1 }];
 const FIRST_LOOK: Partial<Strategy>[] = [0, 0.3, 0.42, 0.6, 0.8, 0.95].map((keep) => ({ keep }));
 const VARIANTS_PER_ROUND = 8;
-/** Rounds of variants stop at this many, or once the search has forecast about `MOST_MOVES`. */
-const [MOST_ROUNDS, MOST_MOVES] = [6, 150_000];
+/** A run plans again as it goes, so it gains more from starting soon than from a long search. */
+const ROUNDS = { preview: 6, live: 1 };
+/** No round starts once the search has forecast this many moves. */
+const MOST_MOVES = 150_000;
 
 /** Near `strategy`, in a direction that depends on `seed` alone. */
 function variantOf(strategy: Strategy, seed: number): Strategy {
@@ -41,8 +43,8 @@ function variantOf(strategy: Strategy, seed: number): Strategy {
 }
 
 const FINALISTS = 3;
-/** The end state that the marks describe is given up only for one that is this much better. */
-const CLEARLY_BETTER = 0.02;
+/** An end state that has been chosen is given up only for one that is this much better. */
+const CLEARLY_BETTER = { share: 0.02, timesLeastSaving: 4 };
 
 const burden = ({ cost, toll }: Outcome) => cost + toll;
 
@@ -89,7 +91,7 @@ export async function searchAfresh(search: Search): Promise<Tried> {
     [...FRUGAL, ...FIRST_LOOK].map((change) => ({ ...USUAL, ...change })),
   );
   const moves = () => tried.reduce((sum, { outcome }) => sum + outcome.evictions, 0);
-  for (let round = 0; round < MOST_ROUNDS && moves() < MOST_MOVES; round++) {
+  for (let round = 0; round < ROUNDS[search.situation.mode] && moves() < MOST_MOVES; round++) {
     const leader = ranked(tried).find(({ strategy, outcome }) => strategy.buys && outcome.evictions > 0)?.strategy;
     if (!leader) break;
     tried.push(
@@ -126,5 +128,10 @@ export async function searchOnward(search: Search): Promise<Tried> {
   );
 }
 
-export const isClearlyBetter = (a: Outcome, b: Outcome) =>
-  a.missed < b.missed || (a.missed === b.missed && burden(a) < burden(b) * (1 - CLEARLY_BETTER));
+export function isClearlyBetter(a: Outcome, b: Outcome): boolean {
+  const saving = b.cost - a.cost;
+  if (a.missed !== b.missed) return a.missed < b.missed;
+  return (
+    saving > CLEARLY_BETTER.share * b.cost && saving > CLEARLY_BETTER.timesLeastSaving * (a.leastSaving - b.leastSaving)
+  );
+}
