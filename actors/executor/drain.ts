@@ -5,7 +5,7 @@ import { evict } from './api.ts';
 import { willing, within } from './pacing.ts';
 import type { Removals } from './removals.ts';
 import type { Term } from './term.ts';
-import { inTurn } from './turns.ts';
+import { inTurn, withPlace } from './turns.ts';
 import type { Removal, View } from './view.ts';
 
 /** Fills the free places in the budgets. */
@@ -13,10 +13,7 @@ export function startDrains(term: Term, removals: Removals, waiting: Removal[], 
   if (waiting.length === 0) return;
   term.jobs.ask('start', term.stamp, async () => {
     const free = view.places();
-    const asked = inTurn(
-      waiting.filter((removal) => free.canTake(removal, removal.record.reason)),
-      view,
-    );
+    const asked = inTurn(withPlace(waiting, view), view);
     if (asked.length === 0) return;
     const answers = await term.simulate('start', {
       nodes: asked.map(({ name }) => name),

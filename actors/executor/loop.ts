@@ -1,6 +1,6 @@
 // One pass over the cluster. It only starts jobs, so it takes no longer than it takes to look.
 import { Admission } from './admission.ts';
-import { isTouched, listNodes, ownPart } from './api.ts';
+import { hasCaughtUp } from './catch-up.ts';
 import { evictPods, startDrains } from './drain.ts';
 import { WIDTH } from './jobs.ts';
 import { Marks } from './marks.ts';
@@ -46,22 +46,6 @@ export function livePass(term: Term): Pass {
     save(term);
     return view.removals.length > 0;
   };
-}
-
-/** Whether the snapshot shows all that a predecessor did. Until it does, its budgets would be wrong. */
-async function hasCaughtUp({ io: { kube, provider, replica } }: Term): Promise<boolean> {
-  const [nodes, claims] = await Promise.all([listNodes(kube), provider.claims()]);
-  const { tables } = replica.state;
-  return (
-    nodes.every((node) => {
-      const shown = tables.nodes.get(node.name);
-      return shown ? ownPart(shown) === ownPart(node) : !isTouched(node);
-    }) &&
-    claims.every(({ name, uid, command, deleting }) => {
-      const shown = tables.claims.get(name);
-      return shown?.uid === uid ? shown.deleting === deleting : !command;
-    })
-  );
 }
 
 function followEvictions(term: Term, view: View): void {

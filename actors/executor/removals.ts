@@ -20,7 +20,9 @@ function vetoOf(removal: Removal, pods: PodFact[], view: View): string | undefin
   if (veto) return veto.message;
   const arrival = pods.find(phase === 'deleting' ? holdsNode : needsEviction);
   if (arrival && (reason === 'empty' || phase === 'deleting')) return `${arrival.key} has landed on it`;
-  return phase === 'waiting' ? view.pause(removal)?.message : undefined;
+  if (phase !== 'waiting') return undefined;
+  // A change to the pool that is rolled back ends the drift.
+  return reason === 'drifted' && !removal.claim?.drift ? 'it is no longer drifted' : view.pause(removal)?.message;
 }
 
 export class Removals {

@@ -47,17 +47,17 @@ export class Term {
   readonly discarding = new Set<string>();
   /** When something last progressed in each pool. */
   readonly progressAt = new Map<string | undefined, number>();
-  #pods: PodIndex;
+  pods: PodIndex;
 
   constructor(io: Surroundings) {
     const { clock, log, kube, provider, replica, signal, wake } = (this.io = io);
     this.beganAt = clock.now();
     this.jobs = new Jobs({ clock, log, signal, onEnd: wake });
     this.unseen = new Unseen(clock, nodeEditor(kube), provider);
-    this.#pods = new PodIndex(replica.state);
+    this.pods = new PodIndex(replica.state);
     const stop = replica.onApplied(({ full, changes }) => {
-      if (full) this.#pods = new PodIndex(replica.state);
-      else for (const change of changes) this.#pods.apply(change);
+      if (full) this.pods = new PodIndex(replica.state);
+      else for (const change of changes) this.pods.apply(change);
       wake();
     });
     signal.addEventListener('abort', stop);
@@ -78,7 +78,7 @@ export class Term {
     const { state } = this.io.replica;
     const now = this.io.clock.now();
     const { unseen, discarding } = this;
-    return new View({ state, pods: this.#pods, unseen, discarding, memory: this.memory.over(state.memory, now), now });
+    return new View({ state, pods: this.pods, unseen, discarding, memory: this.memory.over(state.memory, now), now });
   }
 
   simulate<Name extends 'admit' | 'start' | 'evict'>(task: Name, input: Tasks[Name]['input']) {

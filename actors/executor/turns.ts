@@ -34,3 +34,14 @@ export function inTurn(waiting: Removal[], view: View): Removal[] {
   });
   return [...new Set([...unhindered, ...waiting])];
 }
+
+/** Of the nodes that are `ready`, those that have a place. Among expiring nodes, the first keeps its own while it waits. */
+export function withPlace(ready: Removal[], view: View): Removal[] {
+  const [places, reserved, isReady] = [view.places(), view.places(), new Set(ready)];
+  return view.removals.filter((removal) => {
+    const { reason, phase } = removal.record;
+    if (isReady.has(removal)) return (reason === 'expired' ? reserved : places).canTake(removal, reason);
+    if (reason === 'expired' && phase === 'waiting') reserved.take(removal, reason);
+    return false;
+  });
+}

@@ -1,0 +1,27 @@
+// A successor's watches may lag behind what its predecessor did. Until they catch up, its budgets would be wrong.
+import type { NodeFact } from '../../protocol/cluster/facts.ts';
+import { needsEviction } from '../../workers/rules/vetoes.ts';
+import { isDrained, isTouched, listNodes, ownPart, podsOn } from './api.ts';
+import type { Term } from './term.ts';
+
+async function showsEvictions(term: Term, { name }: NodeFact): Promise<boolean> {
+  const running = new Set((await podsOn(term.io.kube, name)).filter(needsEviction).map(({ uid }) => uid));
+  return term.pods.on(name).every((pod) => !needsEviction(pod) || running.has(pod.uid));
+}
+
+/** Whether the snapshot shows every taint, record, launch, deletion and eviction that the API does. */
+export async function hasCaughtUp(term: Term): Promise<boolean> {
+  const { kube, provider, replica } = term.io;
+  const [nodes, claims] = await Promise.all([listNodes(kube), provider.claims()]);
+  const { tables } = replica.state;
+  const showsNodes = nodes.every((node) => {
+    const shown = tables.nodes.get(node.name);
+    return shown ? ownPart(shown) === ownPart(node) : !isTouched(node);
+  });
+  const showsClaims = claims.every(({ name, uid, command, deleting }) => {
+    const shown = tables.claims.get(name);
+    return shown?.uid === uid ? shown.deleting === deleting : !command;
+  });
+  if (!showsNodes || !showsClaims) return false;
+  return (await Promise.all(nodes.filter(isDrained).map((node) => showsEvictions(term, node)))).every(Boolean);
+}

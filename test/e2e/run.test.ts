@@ -1,0 +1,194 @@
+// The built `ebb` on a real control plane.
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { DRAIN_TAINT } from '../../protocol/names.ts';
+import { holds, useLab } from '../support/lab.ts';
+import { instanceType, machine, pdb, pool, workload } from '../support/objects.ts';
+import {
+  allRunning,
+  isAdopted,
+  isClean,
+  isDisrupted,
+  isReplacement,
+  isUnavailable,
+  launches,
+  mostAtOnce,
+  nodeNames,
+  phaseOf,
+  taintsOf,
+} from './support.ts';
+
+const lab = useLab(test);
+const run = (...flags) => lab.ebb.start('run', '--catalog', lab.catalogFile, '--workers', '1', ...flags);
+const onlyWhenEmpty = { disruption: { consolidationPolicy: 'WhenEmpty' } };
+const never = { disruption: { consolidateAfter: 'Never' } };
+const podEvicted = () => lab.event('EVICTED', 'Pod');
+
+test('D2 D4 E1 empty nodes go, drifted or not, but none that is in use or in a pool that is not adopted', async () => {
+  await lab.load(
+    [pool('default', onlyWhenEmpty), machine('empty'), machine('busy'), workload('web', ['busy'])],
+    [
+      pool('steady', never),
+      machine('drifted', { pool: 'steady', drifted: true }),
+      machine('sound', { pool: 'steady', expireAfter: '720h' }),
+    ],
+    [pool('other', { adopted: false }), machine('theirs', { pool: 'other', drifted: true })],
+    workload('agent', ['empty', 'busy', 'drifted', 'sound', 'theirs'], { kind: 'DaemonSet' }),
+  );
+  const ebb = run();
+  await lab.until(() => lab.nodes.size === 3 && lab.claims.size === 3);
+  lab.assertOrder(lab.event('EVICTED', 'NodeClaim', 'drifted'), lab.event('DELETED', 'Node', 'drifted'));
+  await lab.stays(() => lab.nodes.size === 3, 1000);
+  assert.deepEqual(nodeNames(lab), ['busy', 'sound', 'theirs']);
+  assert.equal(lab.event('MODIFIED', 'Node', 'theirs'), undefined);
+  assert.deepEqual(launches(lab), []);
+
+  assert.equal((await ebb.stop()).status, 0);
+  const lease = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases', namespace: 'kube-system', name: 'kube-ebb' };
+  assert.equal((await lab.kube.get(lease)).spec.holderIdentity, undefined);
+});
+
+test('D6 D8 drifted nodes go in turn, each only once its replacement is initialised', async () => {
+  await lab.load(
+    pool('default', { budgets: [{ nodes: '1' }] }),
+    ['a', 'b'].map((name) => [
+      machine(name, { type: 'xlarge', cpu: 16, memory: 64, drifted: true }),
+      workload(name, [name], { cpu: 15 }),
+    ]),
+  );
+  run();
+  await lab.until(() => !lab.nodes.get('a') && !lab.nodes.get('b') && allRunning(lab, 2) && isClean(lab));
+  assert.deepEqual(launches(lab).map(isReplacement), [true, true]);
+  lab.assertOrder(
+    lab.event('MODIFIED', 'NodeClaim', (claim) => isReplacement(claim) && holds(claim, 'Initialized')),
+    podEvicted(),
+  );
+  assert.equal(mostAtOnce(lab, 'Node', isDisrupted), 1);
+});
+
+test('D7 a drifted node is split over three small ones when its own type is sold out', async () => {
+  lab.setCatalog([instanceType('large', { cpu: 8, available: false }), instanceType('three', { cpu: 3 })]);
+  await lab.load(
+    pool(),
+    machine('old', { type: 'large', cpu: 8, drifted: true }),
+    workload('web', ['old', 'old', 'old'], { cpu: 2 }),
+  );
+  run();
+  await lab.until(() => !lab.nodes.get('old') && allRunning(lab, 3) && isClean(lab));
+  assert.deepEqual(launches(lab).map(isReplacement), [true, true, true]);
+  assert.equal(mostAtOnce(lab, 'Pod', isUnavailable), 1, 'a workload with no PDB is paced');
+});
+
+test('an underused node is drained onto another, and a PDB holds a third until it allows', async () => {
+  await lab.load(
+    pool(),
+    [machine('a'), machine('b'), machine('held', { drifted: true })],
+    [workload('web', ['a', 'b'], { cpu: 1.2 }), workload('db', ['held'], { cpu: 3.5 }), pdb('db')],
+  );
+  run();
+  await lab.until(() => lab.nodes.size === 2 && allRunning(lab, 3));
+  await lab.stays(() => lab.nodes.get('held') && !lab.event('EVICTED', 'Pod', 'db-0'), 1000);
+  const budget = { apiVersion: 'policy/v1', plural: 'poddisruptionbudgets', namespace: 'default', name: 'db' };
+  await lab.kube.patch(budget, { spec: { maxUnavailable: 1 } });
+  await lab.until(() => !lab.nodes.get('held') && allRunning(lab, 3) && isClean(lab));
+  assert.ok(launches(lab).every(isReplacement));
+});
+
+test('a dry run says each decision once, and writes nothing', async () => {
+  await lab.load(
+    pool(),
+    machine('empty'),
+    machine('old', { drifted: true }),
+    workload('web', ['old'], { cpu: 3 }),
+    machine('spare'),
+  );
+  const ebb = run('--dry-run');
+  await ebb.printed(/would remove old/);
+  await lab.stays(() => lab.nodes.size === 3, 2000);
+  const { stderr } = await ebb.stop();
+  assert.equal(stderr.match(/would remove old/g).length, 1);
+  assert.deepEqual([launches(lab), podEvicted(), lab.event('MODIFIED', 'Node')], [[], undefined, undefined]);
+  for (const [apiVersion, plural] of [
+    ['coordination.k8s.io/v1', 'leases'],
+    ['v1', 'configmaps'],
+  ]) {
+    await assert.rejects(lab.kube.get({ apiVersion, plural, namespace: 'kube-system', name: 'kube-ebb' }), {
+      status: 404,
+    });
+  }
+});
+
+test('after kill -9 in mid-drain, a successor finishes and leaves nothing behind', async () => {
+  lab.set({ podStartMs: Infinity });
+  await lab.load(pool(), machine('old', { drifted: true }), workload('web', ['old', 'old', 'old'], { cpu: 1 }));
+  const first = run();
+  await lab.until(podEvicted);
+  await first.crash();
+  assert.equal(phaseOf(lab.nodes.get('old')), 'draining');
+  lab.set({ podStartMs: 200 });
+  run();
+  await lab.until(() => !lab.nodes.get('old') && allRunning(lab, 3) && isClean(lab));
+  assert.ok(launches(lab).every(isReplacement), 'no pod was left for Karpenter to find a node for');
+  assert.equal(mostAtOnce(lab, 'Pod', isUnavailable), 1);
+});
+
+test('adopt and release give a pool back as it was, also beside a fleet and after a crash', async () => {
+  const theirs = { key: 'example.com/mine', effect: 'PreferNoSchedule' };
+  lab.set({ bootMs: Infinity });
+  await lab.load(pool('default', { adopted: false, budgets: [{ nodes: '50%' }] }), [
+    machine('old', { drifted: true, cordoned: true, taints: [theirs] }),
+    workload('web', ['old'], { cpu: 3 }),
+  ]);
+  const budgets = () => lab.pools.get('default').spec.disruption.budgets;
+  const waiting = () => phaseOf(lab.nodes.get('old')) === 'waiting' && lab.claims.size === 2;
+  const release = async () => {
+    assert.match((await lab.ebb.run('release', 'default')).stdout, /Released NodePool default/);
+    await lab.until(() => isClean(lab) && lab.claims.size === 1 && budgets().length === 1);
+    assert.deepEqual([budgets(), isAdopted(lab.pools.get('default'))], [[{ nodes: '50%' }], false]);
+    assert.ok(lab.nodes.get('old').spec.unschedulable && taintsOf(lab.nodes.get('old')).includes(theirs.key));
+  };
+
+  const missing = await lab.ebb.run('adopt', 'defualt');
+  assert.deepEqual(
+    [missing.status, missing.stderr],
+    [2, 'ebb: There is no NodePool "defualt". Choose from default.\n'],
+  );
+  await Promise.all([lab.ebb.run('adopt', 'default'), lab.ebb.run('adopt', 'default')]);
+  await lab.until(() => isAdopted(lab.pools.get('default')));
+  assert.deepEqual(budgets(), [{ nodes: '50%' }, { nodes: '0' }]);
+
+  const crashing = run();
+  await lab.until(waiting);
+  await crashing.crash();
+  await release();
+
+  await lab.kube.delete({
+    apiVersion: 'coordination.k8s.io/v1',
+    plural: 'leases',
+    namespace: 'kube-system',
+    name: 'kube-ebb',
+  });
+  await lab.ebb.run('adopt', 'default');
+  run();
+  await lab.until(waiting);
+  await release();
+  assert.equal(podEvicted(), undefined);
+});
+
+test('a graceful stop gives back a node that is half drained', async () => {
+  lab.set({ podStartMs: Infinity });
+  await lab.load(
+    pool('default', never),
+    machine('old', { drifted: true }),
+    machine('spare'),
+    workload('web', ['old', 'old']),
+  );
+  const ebb = run();
+  await lab.until(podEvicted);
+  assert.ok(taintsOf(lab.nodes.get('old')).includes(DRAIN_TAINT));
+  assert.equal((await ebb.stop()).status, 0);
+  await lab.until(() => isClean(lab));
+  assert.deepEqual(nodeNames(lab), ['old', 'spare']);
+});
+
+test.run();
