@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { isMisreadable } from '../../workers/simulator/filters/pod-affinity.ts';
 import { simulate } from '../simulator/simulate.ts';
 import type { Scenario } from './generate.ts';
@@ -47,8 +48,9 @@ export async function compare(real: RealScheduler, scenario: Scenario, tally = n
   const differences: Difference[] = [];
   for (const [probe, { feasible, chosen }] of answers) {
     const forecasts = [ebb.feasible(probe), asWritten.feasible(probe)];
-    const { affinity, antiAffinity } = ebb.pods.get(probe).cls.shape;
-    const ambiguous = [...affinity, ...antiAffinity].some(isMisreadable);
+    const { shape, running, successor } = ebb.pods.get(probe).cls;
+    assert.deepEqual(successor, running, `${probe} is not the size of its template`);
+    const ambiguous = [...shape.affinity, ...shape.antiAffinity].some(isMisreadable);
     for (const node of ebb.nodes.keys()) {
       const [fits, refusal] = [feasible.includes(node), ebb.refusal(probe, node)];
       tally[ambiguous ? 'ambiguous' : 'questions']++;

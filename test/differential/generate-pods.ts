@@ -126,6 +126,8 @@ export function resident(dice: Dice, cluster, name) {
     : chance(0.05)
       ? { phase: pick('Succeeded', 'Failed') }
       : undefined;
+  // The API server deletes a finished pod at once.
+  if (made.status?.phase) made.metadata.deletionTimestamp = undefined;
   return [made, ...ephemeralClaims(made)];
 }
 
