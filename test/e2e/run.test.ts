@@ -24,8 +24,12 @@ const onlyWhenEmpty = { disruption: { consolidationPolicy: 'WhenEmpty' } };
 const never = { disruption: { consolidateAfter: 'Never' } };
 const podEvicted = () => lab.event('EVICTED', 'Pod');
 
-test('D2 D4 E1 empty nodes go, drifted or not, but none that is in use or in a pool that is not adopted', async () => {
+test('D2 D3 D4 E1 empty nodes go, drifted or not, but none that is in use or in a pool that is not adopted', async () => {
+  const denied = machine('denied', { pool: 'steady' });
+  const { conditions } = denied[0].status;
+  conditions.push({ ...conditions[0], type: 'Drifted', status: 'False' });
   await lab.load(
+    denied,
     [pool('default', onlyWhenEmpty), machine('empty'), machine('busy'), workload('web', ['busy'])],
     [
       pool('steady', never),
@@ -33,13 +37,13 @@ test('D2 D4 E1 empty nodes go, drifted or not, but none that is in use or in a p
       machine('sound', { pool: 'steady', expireAfter: '720h' }),
     ],
     [pool('other', { adopted: false }), machine('theirs', { pool: 'other', drifted: true })],
-    workload('agent', ['empty', 'busy', 'drifted', 'sound', 'theirs'], { kind: 'DaemonSet' }),
+    workload('agent', ['empty', 'busy', 'drifted', 'sound', 'theirs', 'denied'], { kind: 'DaemonSet' }),
   );
   const ebb = run();
-  await lab.until(() => lab.nodes.size === 3 && lab.claims.size === 3);
+  await lab.until(() => lab.nodes.size === 4 && lab.claims.size === 4);
   lab.assertOrder(lab.event('EVICTED', 'NodeClaim', 'drifted'), lab.event('DELETED', 'Node', 'drifted'));
-  await lab.stays(() => lab.nodes.size === 3, 1000);
-  assert.deepEqual(nodeNames(lab), ['busy', 'sound', 'theirs']);
+  await lab.stays(() => lab.nodes.size === 4, 1000);
+  assert.deepEqual(nodeNames(lab), ['busy', 'denied', 'sound', 'theirs']);
   assert.equal(lab.event('MODIFIED', 'Node', 'theirs'), undefined);
   assert.deepEqual(launches(lab), []);
 
