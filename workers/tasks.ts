@@ -40,7 +40,7 @@ export type Plan = {
 export type Tasks = {
   tryStrategies: { input: { strategies: Strategy[] }; output: Outcome[] };
   plan: { input: { strategy: Strategy; waves?: number | undefined }; output: Plan };
-  propose: { input: { strategy: Strategy }; output: Omit<Proposal, 'from' | 'basedOn'> };
+  propose: { input: { strategy: Strategy }; output: Omit<Proposal, 'from' | 'basedOn'> & { doomed: string[] } };
   /** Could each of these nodes go alone, with no replacement? */
   explain: { input: { nodes: string[] }; output: Verdict[] };
   /** The nodes of which a reason is true: those that may go, most overdue first, and those that are held. */

@@ -10,6 +10,6 @@ export async function runSelectors(options: SelectorOptions): Promise<void> {
     runSelector('expiration', selectDue('expired'), replica, options),
     runSelector('drift', selectDue('drifted'), replica, options),
     runSelector('emptiness', selectDue('empty'), replica, options),
-    runSelector('consolidation', selectConsolidation(), replica, options),
+    runSelector('consolidation', selectConsolidation(options.log), replica, options),
   ]);
 }

@@ -11,7 +11,7 @@ import { scoped } from '../runtime/scope.ts';
 
 export type Opinion = Omit<Proposal, 'from' | 'basedOn'>;
 export type Select = (look: Search & { state: ClusterState }) => Promise<Opinion>;
-export type SelectorOptions = Pick<ActorOptions, 'cluster' | 'clock' | 'bus' | 'signal'> & { pool: Pool };
+export type SelectorOptions = Pick<ActorOptions, 'cluster' | 'clock' | 'bus' | 'log' | 'signal'> & { pool: Pool };
 
 export const NO_OPINION: Opinion = { commands: [], marks: [], eligible: 0, kept: [] };
 

@@ -80,6 +80,21 @@ test('a drifted node is no destination, and its replacement is already the cheap
   assert.deepEqual([plan.removed.length, plan.cost.after], [3, 200_000]);
 });
 
+test('nor is a drifted node that is held', async () => {
+  const objects = [
+    machine('a'),
+    machine('b'),
+    workload('web', ['a', 'b'], { cpu: 1.2 }),
+    machine('held', { drifted: true }),
+    anchor('held'),
+  ];
+  const { commands } = await planned([pool(), objects], [instanceType('medium')]);
+  assert.deepEqual(
+    commands.flatMap(({ moves }) => moves.map(({ to }) => to === 'held')),
+    [false],
+  );
+});
+
 test('E3 the node that expired first goes first, and before a drifted one', async () => {
   const expired = (name, hours) => machine(name, { expireAfter: '24h', createdAt: ago(hours * HOUR) });
   const objects = [

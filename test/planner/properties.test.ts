@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import { selectConsolidation } from '../../actors/selectors/consolidation.ts';
 import { HOSTNAME, ZONE } from '../../protocol/names.ts';
+import { compareText } from '../../protocol/selectors.ts';
 import { createPool } from '../../workers/pool.ts';
 import { machine, pool, stateOf, workload, ZONES } from '../support/objects.ts';
 import { asking } from '../support/workers.ts';
@@ -87,7 +88,7 @@ test('a plan replays: every pod fits, budgets and the saving hold, and the cost 
           const sources = remove.map(({ name }) => hosts.get(name));
           for (const host of added) hosts.set(host.name, host);
           const pods = new Map(sources.flatMap((source) => source.pods.map((pod) => [pod.key, pod])));
-          assert.deepEqual(moves.map(({ pod }) => pod).sort(), [...pods.keys()].sort());
+          assert.deepEqual(moves.map(({ pod }) => pod).sort(compareText), [...pods.keys()].sort(compareText));
           for (const { pod, to } of moves) {
             assert.ok(!leaving.includes(to) && accepts(hosts.get(to), pods.get(pod)), `${pod} on ${to}`);
             hosts.get(to).pods.push(pods.get(pod));

@@ -34,7 +34,7 @@ test('what deleting alone would save does not pay for a launch', async () => {
 
 test('a heavier pool is used before a cheaper one, unless it cannot take the pod', async () => {
   const only = (type) => [ON_DEMAND, expression(INSTANCE_TYPE, 'In', type)];
-  const pools = (taints = undefined) => [
+  const pools = (taints?) => [
     pool('default', { requirements: only('small') }),
     pool('heavy', { requirements: only('medium'), taints, spec: { weight: 10 } }),
   ];

@@ -1,4 +1,5 @@
 import { DO_NOT_DISRUPT, DRAIN_TAINT, MARK_TAINT, RECORD } from '../../protocol/names.ts';
+import { compareText } from '../../protocol/selectors.ts';
 import { instanceType, NOW, stateOf, workload } from '../support/objects.ts';
 import { asking } from '../support/workers.ts';
 
@@ -54,7 +55,7 @@ export async function planned(objects, catalog = CATALOG, options = {}) {
     commands,
     launches,
     removed: commands.flatMap(({ remove }) => remove.map(({ name }) => name)),
-    launched: launches.map((one) => one.instanceType).sort(),
+    launched: launches.map((one) => one.instanceType).sort(compareText),
     why: (node) => plan.kept.find((kept) => kept.node === node),
   };
 }

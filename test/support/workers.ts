@@ -16,7 +16,7 @@ let clusters = 0;
 /** Each call has hints of its own, unless it names a `cluster`. */
 export function asking(
   state,
-  { now = NOW, mode = 'preview', recent = undefined, pool = inlinePool(), cluster = `cluster-${++clusters}` } = {},
+  { now = NOW, mode = 'preview', recent, pool = inlinePool(), cluster = `cluster-${++clusters}` } = {},
 ) {
   const [snapshot, situation] = [SnapshotLog.of(cluster, state).shared, { now, mode, recent }];
   return {

@@ -6,6 +6,8 @@ import { demandOf } from './vectors.ts';
 
 /** A node is full once it has less than this share of an average pod left, of either resource. */
 const FULL = 0.25;
+/** As a share of the nodes that are considered for each turn. */
+const MOST_OVERTAKEN = 0.75;
 
 /** Returns a function that brings to `at` the node, of the next few, whose pods best even out the room that is left. */
 export function nextNodePicker({ world, worth }: Problem, doomed: readonly Candidate[], lookahead: number) {
@@ -19,10 +21,12 @@ export function nextNodePicker({ world, worth }: Problem, doomed: readonly Candi
     const demand = demandOf(pods, world.cluster.classes.columns.length);
     if (pods.length > 0 && candidate.reason !== 'expired') leans.set(candidate, lean(demand[CPU]!, demand[MEMORY]!));
   }
+  // A lopsided node never matches, and must not be put off to the end, when its large pods would find no room.
+  const overtaken = new Map<Candidate, number>();
   return (queue: Candidate[], at: number): void => {
     const { room, list } = world.cluster.openNodes;
     const head = queue[at]!;
-    if (!leans.has(head)) return;
+    if (!leans.has(head) || (overtaken.get(head) ?? 0) >= MOST_OVERTAKEN * choices) return;
     let cpu = 0;
     let memory = 0;
     for (let node = 0; node < list.length; node++) {
@@ -35,6 +39,7 @@ export function nextNodePicker({ world, worth }: Problem, doomed: readonly Candi
       const left = Math.abs(lean(cpu, memory) - (leans.get(queue[index]!) ?? Infinity));
       if (left < leastLeft && queue[index]!.host.pool === head.host.pool) [best, leastLeft] = [index, left];
     }
+    for (let index = at; index < best; index++) overtaken.set(queue[index]!, (overtaken.get(queue[index]!) ?? 0) + 1);
     const chosen = queue[best]!;
     queue.copyWithin(at + 1, at, best)[at] = chosen;
   };

@@ -1,9 +1,9 @@
 // What is read off a rollout: its outcome for the search, a plan for people, or a proposal for the executor.
-import type { Blocker, Command, Kept, Proposal } from '../../protocol/command.ts';
+import type { Blocker, Command, Kept } from '../../protocol/command.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { Places } from '../rules/budgets.ts';
 import { mustGo } from '../rules/reasons.ts';
-import type { Plan } from '../tasks.ts';
+import type { Plan, Tasks } from '../tasks.ts';
 import { forecaster, isEviction } from '../world/drain.ts';
 import { isWaiting } from '../world/in-flight.ts';
 import { keptAs } from '../world/standing.ts';
@@ -75,7 +75,7 @@ export function planOf(problem: Problem, rollout: Rollout, mostWaves: number, lo
   };
 }
 
-export function proposalOf(problem: Problem, rollout: Rollout): Omit<Proposal, 'from' | 'basedOn'> {
+export function proposalOf(problem: Problem, rollout: Rollout): Tasks['propose']['output'] {
   const { world, leaving, held, standing } = problem;
   const places = new Places(world.machines, world.situation.now);
   const ahead = new Map<string | undefined, number>();
@@ -94,6 +94,7 @@ export function proposalOf(problem: Problem, rollout: Rollout): Omit<Proposal, '
   const isUnderutilized = (host: Host) => standing.reasons(host)[0] === 'underutilized';
   return {
     commands,
+    doomed: [...leaving, ...rollout.steps.map(({ host }) => host)].map(({ sim }) => sim.name),
     marks: rollout.steps.filter(({ wave }) => wave < WAVES_MARKED).map(({ host }) => host.sim.name),
     eligible: rollout.steps.filter(({ reason }) => reason === 'underutilized').length,
     kept: [...held]

@@ -10,7 +10,7 @@ export type Tried = { strategy: Strategy; outcome: Outcome };
 
 const USUAL: Strategy = {
   keep: Infinity,
-  sticky: false,
+  doomed: [],
   buys: true,
   gap: 1,
   optimism: 0.5,
@@ -116,16 +116,15 @@ export async function searchAfresh(search: Search): Promise<Tried> {
   return bestThatPaysOff(search, tried);
 }
 
-/** Looks for the best way on to the end state that the marks describe. */
-export async function searchOnward(search: Search): Promise<Tried> {
+/** Looks for the best way on to an end state without these nodes. Its launches were weighed when it was chosen. */
+export async function searchOnward(search: Search, doomed: string[]): Promise<Tried> {
   const changes: Partial<Strategy>[] = [{ buys: false }, {}, { gap: 0.5, lookahead: 1.2 }, { gap: 2, lookahead: 5 }];
-  return bestThatPaysOff(
-    search,
+  return ranked(
     await tryAll(
       search,
-      changes.map((change) => ({ ...USUAL, sticky: true, ...change })),
+      changes.map((change) => ({ ...USUAL, doomed, ...change })),
     ),
-  );
+  )[0]!;
 }
 
 export function isClearlyBetter(a: Outcome, b: Outcome): boolean {

@@ -2,8 +2,8 @@
 export type Strategy = {
   /** In each pool the best nodes stay, until their room is this many times what its pods need. */
   keep: number;
-  /** The nodes that are marked now go in any case. */
-  sticky: boolean;
+  /** Names of nodes that go in any case, since an end state that was chosen earlier is without them. */
+  doomed: string[];
   /** Whether to launch nodes in order to consolidate. */
   buys: boolean;
   /** The room that each node is expected to be left with, in average pods. */

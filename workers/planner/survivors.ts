@@ -56,11 +56,11 @@ function doomedInPool(
     width,
   );
   let wanted = strategy.keep * worth.of(mix);
-  const doomed: Host[] = [];
+  const [chosen, doomed] = [new Set(strategy.doomed), [] as Host[]];
   const optional: { host: Host; holds: number; gain: number }[] = [];
   for (const host of hosts) {
     const reason = reasons.get(host);
-    if (reason && (reason !== 'underutilized' || (strategy.sticky && host.marked))) {
+    if (reason && (reason !== 'underutilized' || chosen.has(host.sim.name))) {
       doomed.push(host);
       continue;
     }
