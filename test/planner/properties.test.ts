@@ -51,7 +51,9 @@ const clusters = fc
       const [app, on] = [`app${n}`, []];
       for (const host of homes.map((home) => hosts[home % hosts.length])) {
         const pod = { key: `default/${app}-${on.length}`, app, cpu, rule };
-        if (accepts(host, pod)) on.push(host.name) && host.pods.push(pod);
+        if (!accepts(host, pod)) continue;
+        on.push(host.name);
+        host.pods.push(pod);
       }
       return { app, cpu, rule, on };
     });

@@ -13,12 +13,16 @@ export const DEPROVISIONER_OF: Record<Reason, Deprovisioner> = {
 export const mustGo = (reason: Reason) => reason === 'expired' || reason === 'drifted';
 
 // At its deadline Karpenter deletes a node with no budget and no replacement, so ebb has to be there first.
-const [LEAD_SHARE, MOST_LEAD_MS] = [0.05, 24 * 3_600_000];
+const [LEAD_SHARE, LEAST_LEAD_MS, MOST_LEAD_MS] = [0.05, 5 * 60_000, 24 * 3_600_000];
+
+/** Even a short life leaves time for a replacement to boot, but most of it is still lived. */
+const leadOf = (lifetimeMs: number) =>
+  Math.min(Math.max(lifetimeMs * LEAD_SHARE, LEAST_LEAD_MS), MOST_LEAD_MS, lifetimeMs / 4);
 
 /** When the reason became true, or will: the longest overdue go first. */
 export function dueAt(machine: Machine, reason: Reason): number {
   const { claim } = machine;
-  if (reason === 'expired') return deadlineOf(machine) - Math.min((claim?.lifetimeMs ?? 0) * LEAD_SHARE, MOST_LEAD_MS);
+  if (reason === 'expired') return deadlineOf(machine) - leadOf(claim?.lifetimeMs ?? 0);
   return reason === 'drifted' ? (claim?.drift?.since ?? Infinity) : 0;
 }
 
