@@ -20,7 +20,11 @@ export type Pool = {
 const MOST_THREADS_BY_DEFAULT = 4;
 const MOST_QUEUED = 4096;
 
-export function createPool(threads = Math.min(availableParallelism(), MOST_THREADS_BY_DEFAULT)): Pool {
+/** Work that lasts a second or so is mostly warm-up, and ends sooner if V8's compiler has a core to itself. */
+export const defaultThreads = ({ brief = false } = {}) =>
+  Math.max(1, Math.min(availableParallelism() - Number(brief), MOST_THREADS_BY_DEFAULT));
+
+export function createPool(threads = defaultThreads()): Pool {
   const filename = new URL(`entry${extname(import.meta.url)}`, import.meta.url).href;
   // One Piscina for each thread: within one, a task that waits for its own thread holds up all the others.
   const lanes = Array.from({ length: threads }, () => ({

@@ -1,8 +1,8 @@
 // The questions that take the whole pool to answer.
 import type { Reason } from '../protocol/command.ts';
+import { hashOf } from '../protocol/hash.ts';
 import { searchAfresh } from './planner/search.ts';
 import type { Pool } from './pool.ts';
-import { hashOf } from './simulator/hash.ts';
 import type { Plan, SharedSnapshot, Situation, Tasks, Verdict } from './tasks.ts';
 
 /** A node always goes to the same thread, which holds the hints for its pods. */

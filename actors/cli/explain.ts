@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { closest } from 'fastest-levenshtein';
 import { BadInput } from '../../protocol/errors.ts';
+import { defaultThreads } from '../../workers/pool.ts';
 import * as questions from '../../workers/questions.ts';
 import { ask } from './ask.ts';
 import type { ExplainFlags } from './flags.ts';
@@ -19,15 +20,19 @@ export async function explain(node: string | undefined, paths: string[], flags: 
     throw new BadInput(`${node} is a dump, not a node. Put a node's name or --all before it.`);
   }
   const name = node?.replace(/^nodes?\//, '');
-  const answered = await ask(paths, flags, (pool, snapshot, situation, { tables: { nodes } }) => {
-    const names = [...nodes.keys()];
-    if (name !== undefined && !nodes.has(name)) {
-      throw new BadInput(
-        `There is no node "${name}".${names.length > 0 ? ` The nearest is "${closest(name, names)}".` : ''}`,
-      );
-    }
-    return questions.explain(pool, snapshot, situation, name === undefined ? names : [name]);
-  });
+  const answered = await ask(
+    paths,
+    { ...flags, workers: flags.workers ?? defaultThreads({ brief: true }) },
+    (pool, snapshot, situation, { tables: { nodes } }) => {
+      const names = [...nodes.keys()];
+      if (name !== undefined && !nodes.has(name)) {
+        throw new BadInput(
+          `There is no node "${name}".${names.length > 0 ? ` The nearest is "${closest(name, names)}".` : ''}`,
+        );
+      }
+      return questions.explain(pool, snapshot, situation, name === undefined ? names : [name]);
+    },
+  );
   const report = explainReport(answered);
   const detail = name !== undefined || (flags.detail ?? false);
   process.stdout.write(

@@ -27,10 +27,9 @@ const CHANGES = {
     cluster.bind(pod, node, pod.cls.running);
     return edit(objects, 'Pod', name, (each) => ({ ...each, spec: { ...each.spec, nodeName: node.name } }));
   },
-  retaint({ cluster }, objects, node, index) {
-    const taints =
-      index % 3 === 0 ? [] : [{ key: 'dedicated', value: '', effect: nth(['NoSchedule', 'PreferNoSchedule'], index) }];
-    cluster.retaint(node, taints);
+  taint({ cluster }, objects, node, index) {
+    cluster.taint(node, { key: 'dedicated', value: '', effect: nth(['NoSchedule', 'PreferNoSchedule'], index) });
+    const taints = [...node.taints];
     return edit(objects, 'Node', node.name, (each) => ({ ...each, spec: { taints } }));
   },
   remove({ cluster }, objects, node) {

@@ -1,3 +1,4 @@
+import type { Chooser } from '../simulator/hints.ts';
 import type { Tasks, Verdict } from '../tasks.ts';
 import { drain, forecaster, movesOf, whyStuck } from '../world/drain.ts';
 import { openMarked, playInFlight } from '../world/in-flight.ts';
@@ -5,8 +6,9 @@ import { Standing } from '../world/standing.ts';
 import type { Host, World } from '../world/world.ts';
 
 export function explain(world: World, { nodes }: Tasks['explain']['input']): Verdict[] {
-  const [standing, choose] = [new Standing(world), forecaster(world)];
-  playInFlight(world, choose);
+  const standing = new Standing(world);
+  const choose: Chooser = (pod) => world.scheduler.forecast(pod, true);
+  playInFlight(world, forecaster(world));
   openMarked(world);
   const verdictOn = (host: Host): Verdict => {
     const [node, price] = [host.sim.name, host.price];

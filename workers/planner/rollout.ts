@@ -11,14 +11,14 @@ import type { Candidate, Problem } from './problem.ts';
 import { priceOfAll, remove, type Removal, type Terms } from './removal.ts';
 import type { Shop } from './shopping.ts';
 import type { Strategy } from './strategy.ts';
-import { chooseDoomed, inTurn } from './survivors.ts';
+import { chooseDoomed, emptiestFirst, inTurn } from './survivors.ts';
 import { demandOf } from './vectors.ts';
 
 export type Step = Candidate & Removal & { wave: number };
 
 /** A wave takes about half a minute, and nodes are marked about a quarter of an hour ahead. */
 export const WAVES_MARKED = 30;
-const WAVES_TO_BOOT = 2;
+const WAVES_TO_BOOT = 3;
 const MOST_SINGLE_PASSES = 3;
 
 type Hooks = {
@@ -41,7 +41,8 @@ export class Rollout {
     this.shop = { world: problem.world, worth: problem.worth, purchases };
     this.#backlog = new Backlog(problem, strategy);
     this.#removeDoomed(chooseDoomed(problem, strategy));
-    for (let pass = 0, steps = -1; pass < MOST_SINGLE_PASSES && steps < this.steps.length; pass++) {
+    const passes = strategy.lastPasses === 'nothing' ? 0 : MOST_SINGLE_PASSES;
+    for (let pass = 0, steps = -1; pass < passes && steps < this.steps.length; pass++) {
       steps = this.steps.length;
       this.#inWaves(inTurn(problem, this.remaining(), strategy), (candidate) => this.#removeAlone(candidate));
     }
@@ -91,7 +92,7 @@ export class Rollout {
     // The first replacements take a while to boot, and until then the budget is best spent on nodes that need none.
     const noneInFlight = this.#problem.leaving.length === 0;
     if (noneInFlight && this.#strategy.buys && !doomed.some(({ reason }) => mustGo(reason)))
-      this.#inWaves([...doomed], whileBooting, hooks);
+      this.#inWaves(emptiestFirst(this.#problem, doomed), whileBooting, hooks);
     const unreached = this.#inWaves(
       doomed.filter(({ host }) => host.sim.present),
       attempt,
@@ -117,11 +118,8 @@ export class Rollout {
 
   #removeAlone({ host, reason }: Candidate): Removal | undefined {
     const { world, worth } = this.#problem;
-    const limit = mustGo(reason)
-      ? Infinity
-      : this.#strategy.buys && this.#strategy.thorough && host.pool && reason !== 'empty'
-        ? spendingLimit(host.price ?? 0)
-        : 0;
+    const replaces = this.#strategy.lastPasses === 'replace' && host.pool && reason !== 'empty';
+    const limit = mustGo(reason) ? Infinity : spendingLimit((replaces && host.price) || 0);
     const start = world.cluster.checkpoint();
     const buying: Terms['buying'] = {
       affordable: (price, _, others) => others + price <= limit,

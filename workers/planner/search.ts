@@ -1,7 +1,7 @@
 // Spreads strategies over the pool and picks the best. The same input gives the same choice with any number of threads.
+import { hashOf } from '../../protocol/hash.ts';
 import type { Pool } from '../pool.ts';
 import { spendingLimit } from '../rules/saving.ts';
-import { hashOf } from '../simulator/hash.ts';
 import type { SharedSnapshot, Situation } from '../tasks.ts';
 import type { Outcome, Strategy } from './strategy.ts';
 
@@ -14,9 +14,9 @@ const USUAL: Strategy = {
   buys: true,
   gap: 1,
   optimism: 0.5,
-  largeFirst: 0.5,
+  largeFirst: 0.25,
   lookahead: 3.5,
-  thorough: false,
+  lastPasses: 'delete',
 };
 
 /** Deleting alone. These set the bar that launches have to clear. */
@@ -110,7 +110,7 @@ export async function searchAfresh(search: Search): Promise<Tried> {
   tried.push(
     ...(await tryAll(
       search,
-      finalists.map((strategy) => ({ ...strategy, buys: true, thorough: true })),
+      finalists.map((strategy) => ({ ...strategy, buys: true, lastPasses: 'replace' })),
     )),
   );
   return bestThatPaysOff(search, tried);
@@ -118,11 +118,13 @@ export async function searchAfresh(search: Search): Promise<Tried> {
 
 /** Looks for the best way on to an end state without these nodes. Its launches were weighed when it was chosen. */
 export async function searchOnward(search: Search, doomed: string[]): Promise<Tried> {
+  // Trying the survivors too would let the end state creep, a node at a time, onto nodes that have just been filled.
+  const lastPasses = doomed.length > 0 ? 'nothing' : 'delete';
   const changes: Partial<Strategy>[] = [{ buys: false }, {}, { gap: 0.5, lookahead: 1.2 }, { gap: 2, lookahead: 5 }];
   return ranked(
     await tryAll(
       search,
-      changes.map((change) => ({ ...USUAL, doomed, ...change })),
+      changes.map((change) => ({ ...USUAL, doomed, lastPasses, ...change })),
     ),
   )[0]!;
 }

@@ -14,8 +14,8 @@ export type Strategy = {
   largeFirst: number;
   /** How many of the next nodes in line are considered for each turn, in square roots of the number doomed. */
   lookahead: number;
-  /** Whether the last passes, which try each node alone, may launch too. */
-  thorough: boolean;
+  /** What the last passes do, which try each remaining node alone. */
+  lastPasses: 'nothing' | 'delete' | 'replace';
 };
 
 /** What the search compares. Costs are micro-dollars an hour, with size standing in for unknown prices. */

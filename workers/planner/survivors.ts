@@ -103,6 +103,15 @@ export function inTurn({ worth, standing }: Problem, candidates: Candidate[], { 
     .map(({ candidate }) => candidate);
 }
 
+/** Those that save most for the room that their pods take. */
+export function emptiestFirst({ worth, world }: Problem, candidates: readonly Candidate[]): Candidate[] {
+  const load = ({ sim }: Host) => worth.of(demandOf(sim.pods.filter(needsRoom), world.cluster.classes.columns.length));
+  const shares = new Map(
+    candidates.map((candidate) => [candidate, load(candidate.host) / (worth.hostPrice(candidate.host) || 1)]),
+  );
+  return candidates.toSorted((a, b) => shares.get(a)! - shares.get(b)!);
+}
+
 export function chooseDoomed(problem: Problem, strategy: Strategy): Candidate[] {
   const reasons = new Map(problem.candidates.map(({ host, reason }) => [host, reason]));
   const byPool = new Map<string | undefined, Host[]>();

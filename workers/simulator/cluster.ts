@@ -131,9 +131,9 @@ export class Cluster {
     this.#alter(node, { present: false, taints: node.taints, kind: node.kind });
   }
 
-  retaint(node: SimNode, taints: readonly Taint[]): void {
-    this.#alter(node, { present: node.present, taints, kind: this.placements.kindOf({ labels: node.labels, taints }) });
-    if (node.openAt >= 0) this.roomVersion++;
+  taint(node: SimNode, taint: Taint): void {
+    const taints = [...node.taints, taint];
+    this.#alter(node, { present: node.present, taints, kind: this.placements.kindOnceTainted(node, taint) });
   }
 
   #alter(node: SimNode, change: Pick<SimNode, 'present' | 'taints' | 'kind'>): void {

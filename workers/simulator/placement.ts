@@ -1,5 +1,5 @@
 // What a pod makes of a node whatever runs there. It is worked out once for each kind of pod and kind of node.
-import type { NodeTerm, PodShape } from '../../protocol/cluster/scheduling.ts';
+import type { NodeTerm, PodShape, Taint } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import { HOSTNAME } from '../../protocol/names.ts';
 import { discourages, labelOf, preferredWeight, untolerated } from '../../protocol/selectors.ts';
@@ -59,6 +59,7 @@ export class Placements {
   readonly keys: string[];
   readonly #state: ClusterState;
   readonly #kinds = new Map<string, number>();
+  readonly #onceTainted = new Map<Taint, number[]>();
   readonly #known = new Map<string, Placement>();
 
   constructor(state: ClusterState, shapes: Iterable<PodShape>) {
@@ -79,6 +80,11 @@ export class Placements {
     let kind = this.#kinds.get(signature);
     if (kind === undefined) this.#kinds.set(signature, (kind = this.#kinds.size));
     return kind;
+  }
+
+  kindOnceTainted({ kind, labels, taints }: Site, taint: Taint): number {
+    if (!this.#onceTainted.has(taint)) this.#onceTainted.set(taint, []);
+    return (this.#onceTainted.get(taint)![kind] ??= this.kindOf({ labels, taints: [...taints, taint] }));
   }
 
   of(shape: PodShape): Placement {

@@ -50,7 +50,7 @@ export const forecaster =
 
 function taintForDrain({ cluster }: World, node: SimNode): void {
   cluster.close(node);
-  if (!node.taints.includes(DRAINING)) cluster.retaint(node, [...node.taints, DRAINING]);
+  if (!node.taints.includes(DRAINING)) cluster.taint(node, DRAINING);
 }
 
 /** A pod that tolerates every taint is not kept off the node, which is by then the emptiest there is. */

@@ -25,6 +25,7 @@ export class Standing {
   readonly #places: Places;
   readonly #context: PodVetoContext;
   readonly #pods: SimPod[][];
+  readonly #hasRegrets: boolean;
   readonly #vetoes = new Map<Host, Blocker | undefined>();
 
   constructor(world: World) {
@@ -36,6 +37,7 @@ export class Standing {
     } = world;
     this.#places = new Places(world.machines, now);
     this.#pods = hosts.map(({ sim }) => sim.pods.filter(({ fact, terminating }) => fact && !terminating));
+    this.#hasRegrets = Object.keys(state.memory.cameBack).length > 0;
     const pdbsOf = pdbLookup(state.tables.pdbs.values());
     // While ebb is at work, its own evictions use up allowances for a moment. That paces a plan and does not change it.
     const atWork = hosts.some(({ marked, machine }) => marked || machine?.record);
@@ -152,7 +154,7 @@ export class Standing {
           message: `it or its pods changed too recently; it can go from ${new Date(from).toISOString()}`,
         };
     }
-    for (const { key, cls } of this.#pods[sim.id]!) {
+    for (const { key, cls } of this.#hasRegrets ? this.#pods[sim.id]! : []) {
       const regret = cls.shape.owner && memory.cameBack[cls.shape.owner.uid];
       if (regret && regret.until > now)
         return {
