@@ -10,7 +10,8 @@ import { listAll } from '../kubernetes/list.ts';
 const NODES = { apiVersion: 'v1', plural: 'nodes' };
 const PODS = { apiVersion: 'v1', plural: 'pods' };
 const CONFLICT_ATTEMPTS = 8;
-const CACHE_CATCHES_UP_MS = 750;
+const [CACHE_CATCHES_UP_MS, MOST_CACHE_TRIES] = [750, 20];
+const listingInFull = new WeakSet<KubeClient>();
 /** Listing it costs nothing and tells the present resource version. */
 const UNUSED_NAMESPACE = 'kube-ebb-unused';
 
@@ -95,16 +96,28 @@ export const listNodes = async (kube: KubeClient) =>
  */
 export async function podsOn(kube: KubeClient, node: string): Promise<PodFact[]> {
   const fieldSelector = `spec.nodeName=${node}`;
+  const factsOf = (pods: unknown[]) => pods.flatMap((pod) => factOf('Pod', pod) ?? []);
+  const { resourceVersion: notOlderThan } = await listAll(kube, { ...PODS, namespace: UNUSED_NAMESPACE }, () => {});
   const fromCache = async () => {
-    const present = await listAll(kube, { ...PODS, namespace: UNUSED_NAMESPACE }, () => undefined);
-    const options = { fieldSelector, notOlderThan: present.resourceVersion, timeoutMs: CACHE_CATCHES_UP_MS };
-    for await (const { items } of kube.list(PODS, options)) return items;
+    try {
+      for await (const { items } of kube.list(PODS, { fieldSelector, notOlderThan, timeoutMs: CACHE_CATCHES_UP_MS }))
+        return factsOf(items);
+    } catch {
+      // The cache learns of the present version only from a change to some pod.
+    }
     return undefined;
   };
-  // The cache learns of the present version only from a change to some pod.
-  const objects =
-    (await fromCache().catch(() => undefined)) ?? (await listAll(kube, { ...PODS, fieldSelector }, (pod) => pod)).items;
-  return objects.flatMap((pod) => factOf('Pod', pod) ?? []);
+  for (let tries = 1; ; tries++) {
+    const cached = await fromCache();
+    if (cached) return cached;
+    // Many full lists at once would slow the server further, so one goes at a time while the others ask the cache again.
+    if (listingInFull.has(kube) && tries < MOST_CACHE_TRIES) continue;
+    listingInFull.add(kube);
+    const { items } = await listAll(kube, { ...PODS, fieldSelector }, (pod) => pod).finally(() =>
+      listingInFull.delete(kube),
+    );
+    return factsOf(items);
+  }
 }
 
 /** Terminating pods count: a node outlives them. */

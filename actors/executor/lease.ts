@@ -21,7 +21,7 @@ type Options = { kube: KubeClient; clock: Clock; namespace: string; identity: st
 export class Lease {
   readonly #options: Options;
   readonly #target;
-  readonly #call = { timeoutMs: LEASE.actForMs / 2 };
+  readonly #call = { timeoutMs: LEASE.callMs };
   #renewedAt = -Infinity;
   /** Another's lease is timed from when its version was first seen here, so clocks need not agree. */
   #seen = { version: '', at: 0 };

@@ -4,10 +4,12 @@ const MINUTE = 60 * SECOND;
 const HOUR = 60 * MINUTE;
 
 export const LEASE = {
-  durationMs: 10 * SECOND,
+  durationMs: 20 * SECOND,
   renewEveryMs: 2 * SECOND,
   /** Counted from before the last renewal was sent, so writes in flight have the rest of the duration to land. */
-  actForMs: 6 * SECOND,
+  actForMs: 15 * SECOND,
+  /** A busy API server takes seconds to answer, and that is no reason to start a term afresh. */
+  callMs: 10 * SECOND,
   tryEveryMs: SECOND / 2,
 };
 

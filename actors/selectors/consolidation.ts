@@ -8,8 +8,8 @@ import type { Select } from './selector.ts';
 
 /** An end state still counts as chosen for this long after it is reached, so that pods are not moved again for little. */
 const SETTLES_MS = 3_600_000;
-/** Until then a wholly new one is looked for this often. */
-const SECOND_THOUGHTS_MS = 30_000;
+/** Until then a wholly new one is looked for this often: less so while there is much to do, since that search is long. */
+const SECOND_THOUGHTS_MS = { least: 30_000, perNodeToGo: 250 };
 
 /** All that a predecessor leaves of its end state. */
 const markedToGo = (state: ClusterState) =>
@@ -25,7 +25,10 @@ export function selectConsolidation(log?: Log): Select {
     doomed ??= markedToGo(state);
     if (doomed.length > 0) underWayAt = situation.now;
     let best = situation.now - underWayAt < SETTLES_MS ? await searchOnward(search, doomed) : undefined;
-    if (!best || situation.now - searchedAt >= SECOND_THOUGHTS_MS) {
+    if (
+      !best ||
+      situation.now - searchedAt >= SECOND_THOUGHTS_MS.least + SECOND_THOUGHTS_MS.perNodeToGo * doomed.length
+    ) {
       const fresh = await searchAfresh(search);
       if (!best || isClearlyBetter(fresh.outcome, best.outcome)) best = fresh;
       searchedAt = situation.now;

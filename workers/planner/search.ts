@@ -23,10 +23,11 @@ const USUAL: Strategy = {
 const FRUGAL: Partial<Strategy>[] = [{ buys: false }, { buys: false, keep: 1 }];
 const FIRST_LOOK: Partial<Strategy>[] = [0, 0.3, 0.42, 0.6, 0.8, 0.95].map((keep) => ({ keep }));
 const VARIANTS_PER_ROUND = 8;
-/** A run plans again as it goes, so it gains more from starting soon than from a long search. */
-const ROUNDS = { preview: 6, live: 1 };
-/** No round starts once the search has forecast this many moves. */
-const MOST_MOVES = 150_000;
+/**
+ * How many rounds of variants there are at most, and after how many forecast moves none starts. A run plans again as it
+ * goes, so it gains more from starting soon than from a long search.
+ */
+const EFFORT = { preview: { rounds: 6, moves: 150_000 }, live: { rounds: 1, moves: 30_000 } };
 
 /** Near `strategy`, in a direction that depends on `seed` alone. */
 function variantOf(strategy: Strategy, seed: number): Strategy {
@@ -90,8 +91,9 @@ export async function searchAfresh(search: Search): Promise<Tried> {
     search,
     [...FRUGAL, ...FIRST_LOOK].map((change) => ({ ...USUAL, ...change })),
   );
+  const effort = EFFORT[search.situation.mode];
   const moves = () => tried.reduce((sum, { outcome }) => sum + outcome.evictions, 0);
-  for (let round = 0; round < ROUNDS[search.situation.mode] && moves() < MOST_MOVES; round++) {
+  for (let round = 0; round < effort.rounds && moves() < effort.moves; round++) {
     const leader = ranked(tried).find(({ strategy, outcome }) => strategy.buys && outcome.evictions > 0)?.strategy;
     if (!leader) break;
     tried.push(
@@ -101,12 +103,10 @@ export async function searchAfresh(search: Search): Promise<Tried> {
       )),
     );
   }
-  const finalists = [
-    USUAL,
-    ...ranked(tried)
-      .slice(0, FINALISTS)
-      .map(({ strategy }) => strategy),
-  ];
+  const finalists = ranked(tried)
+    .slice(0, moves() < effort.moves ? FINALISTS : 1)
+    .map(({ strategy }) => strategy);
+  if (moves() < effort.moves) finalists.push(USUAL);
   tried.push(
     ...(await tryAll(
       search,
