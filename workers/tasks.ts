@@ -62,10 +62,11 @@ export type Tasks = {
   /**
    * The pods of draining nodes that are safe to evict now, hardest first, with their forecast, and the draining nodes
    * whose other pods no longer fit. `willing` lists the pods that pacing permits, and how many of each group.
+   * `wanted` is a replacement that is held for a later command, and whose room a draining node needs now.
    */
   evict: {
     input: { willing: { pods: string[]; allowed: number }[] };
-    output: { evict: Move[]; stuck: ({ node: string } & Blocker)[] };
+    output: { evict: Move[]; stuck: ({ node: string } & Blocker)[]; wanted?: string | undefined };
   };
 };
 

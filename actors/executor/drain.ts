@@ -55,6 +55,8 @@ export function evictPods(term: Term, removals: Removals, draining: Removal[], v
     const answer = await term.simulate('evict', { willing: input });
     if (!term.trusted) return;
 
+    if (answer.wanted) term.openedEarly.add(answer.wanted);
+
     // Vetoes and pacing are checked once more, on whatever has arrived meanwhile.
     const present = term.view();
     const stillDraining = new Map(removals.reconcile(present).drain.map((removal) => [removal.name, removal]));

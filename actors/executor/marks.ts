@@ -24,14 +24,16 @@ export class Marks {
   }
 
   reconcile(view: View): void {
-    const { io, jobs, unseen, beganAt } = this.#term;
+    const { io, jobs, unseen, beganAt, openedEarly } = this.#term;
     const proposed = io.proposals.marks(view.now);
     const pools = new Set([...proposed.keys()].map((name) => view.machine(name)?.claim?.pool));
     this.#proposedSince = new Map([...pools].map((pool) => [pool, this.#proposedSince.get(pool) ?? view.now]));
     // A predecessor's marks stay until the selectors have been heard, or its plan would be lost with them.
     const listening = view.now - beganAt < PATIENCE.plannerMs && !io.proposals.areAllIn(view.now);
     // Left open, a replacement launched ahead would draw the pods that were to fill the gaps on other nodes.
-    const held = new Set(unusedReplacements(view.machines));
+    const unused = unusedReplacements(view.machines);
+    if (unused.length === 0) openedEarly.clear();
+    const held = new Set(unused.filter(({ name }) => !openedEarly.has(name)));
     const missing = new Map<string, number>();
     let lanes = WIDTH - jobs.count('mark/');
 

@@ -45,6 +45,8 @@ export class Term {
   readonly memory = new Recollection();
   /** Names of the replacements that are being discarded. */
   readonly discarding = new Set<string>();
+  /** Names of the replacements that came into use before their command's turn. */
+  readonly openedEarly = new Set<string>();
   /** When something last progressed in each pool. */
   readonly progressAt = new Map<string | undefined, number>();
   pods: PodIndex;

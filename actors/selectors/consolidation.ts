@@ -1,10 +1,11 @@
 // Plans the end state, and keeps to it until the cluster makes it clearly second best.
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import { MARK_TAINT } from '../../protocol/names.ts';
-import { isClearlyBetter, searchAfresh, searchOnward } from '../../workers/planner/search.ts';
+import { isClearlyBetter, searchAfresh, searchOnward, type EndState } from '../../workers/planner/search.ts';
 import { machinesOf } from '../../workers/rules/machines.ts';
 import type { Log } from '../runtime/log.ts';
 import type { Select } from './selector.ts';
+import { Steadiness } from './steadiness.ts';
 
 /** An end state still counts as chosen for this long after it is reached, so that pods are not moved again for little. */
 const SETTLES_MS = 3_600_000;
@@ -17,25 +18,35 @@ const markedToGo = (state: ClusterState) =>
     .filter(({ node, claim }) => !claim?.command && node?.taints.some(({ key }) => key === MARK_TAINT))
     .map(({ name }) => name);
 
+/** While the load is on the move, launches have to save this many times what they otherwise would. */
+const CAUTION = 8;
+
 export function selectConsolidation(log?: Log): Select {
-  let doomed: string[] | undefined;
-  let [searchedAt, underWayAt] = [-Infinity, -Infinity];
+  const steadiness = new Steadiness();
+  let chosen: EndState | undefined;
+  let [searchedAt, underWayAt, wasSteady] = [-Infinity, -Infinity, true];
   return async ({ state, ...search }) => {
     const { pool, snapshot, situation } = search;
-    doomed ??= markedToGo(state);
-    if (doomed.length > 0) underWayAt = situation.now;
-    let best = situation.now - underWayAt < SETTLES_MS ? await searchOnward(search, doomed) : undefined;
+    const steady = steadiness.isSteady(state, situation.now);
+    chosen ??= { doomed: markedToGo(state), buys: true };
+    if (chosen.doomed.length > 0) underWayAt = situation.now;
+    if (!steady && (wasSteady || chosen.doomed.length === 0)) underWayAt = -Infinity;
+    wasSteady = steady;
+
+    let best = situation.now - underWayAt < SETTLES_MS ? await searchOnward(search, chosen) : undefined;
+    let { buys } = chosen;
     if (
       !best ||
-      situation.now - searchedAt >= SECOND_THOUGHTS_MS.least + SECOND_THOUGHTS_MS.perNodeToGo * doomed.length
+      situation.now - searchedAt >= SECOND_THOUGHTS_MS.least + SECOND_THOUGHTS_MS.perNodeToGo * chosen.doomed.length
     ) {
-      const fresh = await searchAfresh(search);
-      if (!best || isClearlyBetter(fresh.outcome, best.outcome)) best = fresh;
+      const fresh = await searchAfresh(search, steady ? 1 : CAUTION);
+      if (!best || isClearlyBetter(fresh.outcome, best.outcome))
+        [best, buys] = [fresh, steady || fresh.outcome.bought > 0];
       searchedAt = situation.now;
     }
-    const { doomed: toGo, ...opinion } = await pool.run('propose', snapshot, situation, { strategy: best.strategy });
-    log?.debug({ ...best.outcome, afresh: best.strategy.doomed.length === 0, toGo: toGo.length }, 'planned');
-    doomed = toGo;
+    const { doomed, ...opinion } = await pool.run('propose', snapshot, situation, { strategy: best.strategy });
+    log?.debug({ ...best.outcome, afresh: best.strategy.doomed.length === 0, steady, toGo: doomed.length }, 'planned');
+    chosen = { doomed, buys };
     return opinion;
   };
 }

@@ -132,4 +132,16 @@ test('nothing is evicted from a node once the rest of its pods cannot fit', asyn
   assert.deepEqual(await evicted([gaps, workload('huge', ['a'], { cpu: 4 })], ['little-0']), ['stuck a']);
 });
 
+test('a draining node that is short of room asks for a replacement that is being held', async () => {
+  const later = inCommand('waiting', { id: 'later', launch: [launch('medium', { name: 'fresh' })] });
+  const objects = [
+    machine('a', inCommand('draining')),
+    workload('web', ['a']),
+    machine('b', later),
+    machine('fresh', { ...MARKED, labels: { [COMMAND]: 'later' } }),
+  ];
+  const answer = await live(objects)('evict', { willing: [{ pods: ['default/web-0'], allowed: 1 }] });
+  assert.deepEqual(answer, { evict: [], stuck: [], wanted: 'fresh' });
+});
+
 test.run();

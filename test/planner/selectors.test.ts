@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { selectConsolidation } from '../../actors/selectors/consolidation.ts';
 import { selectDue } from '../../actors/selectors/due.ts';
-import { instanceType, machine, pdb, pool, stateOf, workload } from '../support/objects.ts';
+import { instanceType, machine, NOW, pdb, pool, stateOf, workload } from '../support/objects.ts';
 import { asking } from '../support/workers.ts';
 import { CATALOG, MARKED } from './support.ts';
 
@@ -58,6 +58,20 @@ test('only the nodes that a small budget reaches soon are marked', async () => {
     look([pool('default', { budgets: [{ nodes: '1' }] }), nodes]),
   );
   assert.deepEqual([marks.length, commands.length], [30, 3]);
+});
+
+test('a small saving waits until the load has held still', async () => {
+  const catalog = [instanceType('medium'), instanceType('other', { price: 0.17 })];
+  const select = selectConsolidation();
+  const launchesAt = async (minutes, replicas) => {
+    const objects = [pool(), machine('a'), workload('web', Array(replicas).fill('a'), { cpu: 1 })];
+    const { look: given } = asking(stateOf(objects, replicas === 4 ? catalog.slice(0, 1) : catalog), {
+      mode: 'live',
+      now: NOW + minutes * 60_000,
+    });
+    return (await select(given)).commands.length;
+  };
+  assert.deepEqual([await launchesAt(0, 4), await launchesAt(1, 3), await launchesAt(17, 3)], [0, 0, 1]);
 });
 
 test.run();

@@ -14,7 +14,20 @@ type Output = Tasks['evict']['output'];
 /** When going out of turn would cost another pod its place, this many are still tried one by one. */
 const MOST_TRIED_SINGLY = 8;
 
-type Forecast = { fitting: Host[]; order: SimPod[]; unplaced: SimPod[]; stuck: Output['stuck'] };
+type Forecast = {
+  fitting: Host[];
+  order: SimPod[];
+  unplaced: SimPod[];
+  stuck: Output['stuck'];
+  wanted?: string | undefined;
+};
+
+/** Those that are up, and marked only because their command's turn has not come. */
+const heldReplacements = ({ hosts }: World) =>
+  hosts.filter(
+    ({ launchedFor, marked, sound, machine }) =>
+      launchedFor && marked && sound && machine?.initialized && !machine.record,
+  );
 
 /** Drains every node to the end, the oldest first, so that a shortage of room falls on the latest. */
 function forecastAll(world: World): Forecast {
@@ -27,6 +40,8 @@ function forecastAll(world: World): Forecast {
     ];
     const { landed, failed } = drain(world, host.sim, forecaster(world), { stopAtFirstFailure: ours && !regardless });
     if (failed.length > 0 && ours && !regardless) {
+      const helper = heldReplacements(world).find(({ sim }) => world.scheduler.fits(failed[0]!.cls, sim));
+      forecast.wanted ??= helper?.sim.name;
       world.cluster.rollback(before);
       const blocker = lastingBlocker(world, host);
       if (blocker) forecast.stuck.push({ node: host.sim.name, ...blocker });
@@ -73,6 +88,7 @@ function rehearse(
   return world.cluster.tentatively(() => {
     placeUnbound(world);
     const { landed, failed } = place(world.cluster, batch, forecaster(world), { stopAtFirstFailure: true });
+    for (const { sim } of heldReplacements(world)) world.cluster.reopen(sim);
     return failed.length === 0 && fitting.every(({ sim }) => drain(world, sim, hinted).failed.length === 0)
       ? landed
       : undefined;
@@ -112,5 +128,9 @@ export function evict(world: World, { willing }: Tasks['evict']['input'], hinted
   }
   const isWilling = ({ key }: SimPod) => willing.some(({ pods, allowed }) => allowed > 0 && pods.includes(key));
   const doomed = landed.length === 0 ? forecast.unplaced.filter(isWilling).slice(0, 1) : [];
-  return { evict: [...movesOf(landed), ...doomed.map(({ key }) => ({ pod: key, to: '' }))], stuck: forecast.stuck };
+  return {
+    evict: [...movesOf(landed), ...doomed.map(({ key }) => ({ pod: key, to: '' }))],
+    stuck: forecast.stuck,
+    wanted: forecast.wanted,
+  };
 }

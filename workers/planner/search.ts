@@ -6,6 +6,7 @@ import type { SharedSnapshot, Situation } from '../tasks.ts';
 import type { Outcome, Strategy } from './strategy.ts';
 
 export type Search = { pool: Pool; snapshot: SharedSnapshot; situation: Situation };
+export type EndState = Pick<Strategy, 'doomed' | 'buys'>;
 export type Tried = { strategy: Strategy; outcome: Outcome };
 
 const USUAL: Strategy = {
@@ -20,7 +21,7 @@ const USUAL: Strategy = {
 };
 
 /** Deleting alone. These set the bar that launches have to clear. */
-const FRUGAL: Partial<Strategy>[] = [{ buys: false }, { buys: false, keep: 1 }];
+const FRUGAL: Partial<Strategy>[] = [{ buys: false }, { buys: false, keep: 1 }, { buys: false, keep: 0.93 }];
 const FIRST_LOOK: Partial<Strategy>[] = [0, 0.3, 0.42, 0.6, 0.8, 0.95].map((keep) => ({ keep }));
 const VARIANTS_PER_ROUND = 8;
 /**
@@ -68,25 +69,27 @@ const ranked = (tried: readonly Tried[]) =>
     .sort(({ outcome: a }, { outcome: b }) => a.missed - b.missed || burden(a) - burden(b) || a.launches - b.launches);
 
 /** Guarantee 5. What could not go without the launches is what stays in `frugal`, a plan that has none. */
-function paysOff({ bought, cost, leastSaving }: Outcome, frugal: Outcome): boolean {
+function paysOff({ bought, cost, leastSaving }: Outcome, frugal: Outcome, caution: number): boolean {
   const saving = frugal.cost - cost;
-  return bought === 0 || (bought <= spendingLimit(saving + bought) && saving >= leastSaving - frugal.leastSaving);
+  return (
+    bought === 0 || (bought <= spendingLimit(saving + bought) && saving >= caution * (leastSaving - frugal.leastSaving))
+  );
 }
 
-async function bestThatPaysOff(search: Search, tried: readonly Tried[]): Promise<Tried> {
+async function bestThatPaysOff(search: Search, tried: readonly Tried[], caution: number): Promise<Tried> {
   const order = ranked(tried);
   const frugal = order.find(({ outcome }) => outcome.bought === 0)!;
   for (const [rank, one] of order.entries()) {
     // To beat the best plan that only deletes is enough, and saves playing this one again without its launches.
-    if (paysOff(one.outcome, frugal.outcome)) return one;
-    const [twin] = rank < FINALISTS ? await tryAll(search, [{ ...one.strategy, buys: false }]) : [];
-    if (twin && paysOff(one.outcome, twin.outcome)) return one;
+    if (paysOff(one.outcome, frugal.outcome, caution)) return one;
+    const [twin] = rank < FINALISTS && caution === 1 ? await tryAll(search, [{ ...one.strategy, buys: false }]) : [];
+    if (twin && paysOff(one.outcome, twin.outcome, caution)) return one;
   }
   return frugal;
 }
 
-/** Looks for the best end state, whatever is marked. */
-export async function searchAfresh(search: Search): Promise<Tried> {
+/** Looks for the best end state, whatever is marked. `caution` multiplies what launches have to save. */
+export async function searchAfresh(search: Search, caution = 1): Promise<Tried> {
   const tried = await tryAll(
     search,
     [...FRUGAL, ...FIRST_LOOK].map((change) => ({ ...USUAL, ...change })),
@@ -113,18 +116,18 @@ export async function searchAfresh(search: Search): Promise<Tried> {
       finalists.map((strategy) => ({ ...strategy, buys: true, lastPasses: 'replace' })),
     )),
   );
-  return bestThatPaysOff(search, tried);
+  return bestThatPaysOff(search, tried, caution);
 }
 
 /** Looks for the best way on to an end state without these nodes. Its launches were weighed when it was chosen. */
-export async function searchOnward(search: Search, doomed: string[]): Promise<Tried> {
+export async function searchOnward(search: Search, { doomed, buys }: EndState): Promise<Tried> {
   // Trying the survivors too would let the end state creep, a node at a time, onto nodes that have just been filled.
   const lastPasses = doomed.length > 0 ? 'nothing' : 'delete';
   const changes: Partial<Strategy>[] = [{ buys: false }, {}, { gap: 0.5, lookahead: 1.2 }, { gap: 2, lookahead: 5 }];
   return ranked(
     await tryAll(
       search,
-      changes.map((change) => ({ ...USUAL, doomed, lastPasses, ...change })),
+      changes.map((change) => ({ ...USUAL, doomed, buys, lastPasses, ...change })),
     ),
   )[0]!;
 }
