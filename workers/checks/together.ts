@@ -32,9 +32,10 @@ export class Together {
       .filter(({ sim, sound, machine }) => sim.openAt >= 0 || (sound && machine?.initialized))
       .map(({ sim }) => sim);
     const feasible = scheduler.feasible(cls, takers, 2 * MOST_UNBOUND);
-    const simple = scheduler.rulesOf(cls).length === 0;
+    // Pods that sway a counter are kept apart, but any pod may take a port or an attachment.
+    const bySizeAlone = scheduler.rulesOf(cls).every(({ reads }) => reads);
     const seats = feasible.reduce((sum, { free }) => sum + Math.floor(timesIn(free, cls.successor.amounts)), 0);
-    return { cls, nodes: feasible.length, seats: simple ? seats : 0, lost: 0 };
+    return { cls, nodes: feasible.length, seats: bySizeAlone ? seats : 0, lost: 0 };
   }
 
   /** One can change where the other may go, far from where it lands. */
