@@ -3,7 +3,7 @@ import type { Chooser } from '../simulator/hints.ts';
 import type { SimPod } from '../simulator/model.ts';
 import { place, type Landing } from '../simulator/place.ts';
 import type { Tasks } from '../tasks.ts';
-import { drain, forecaster, hardestFirst, isEviction, movesOf } from '../world/drain.ts';
+import { drain, follows, forecaster, hardestFirst, isEviction, movesOf } from '../world/drain.ts';
 import { isDraining, oldestFirst, placeUnbound } from '../world/in-flight.ts';
 import type { Host, World } from '../world/world.ts';
 import { goesRegardless, lastingBlocker } from './start.ts';
@@ -35,7 +35,7 @@ function forecastAll(world: World): Forecast {
   for (const host of oldestFirst(world.hosts.filter(isDraining))) {
     const [before, ours, regardless] = [
       world.cluster.checkpoint(),
-      !host.machine!.deleting,
+      host.machine!.record !== undefined && !host.machine!.deleting,
       goesRegardless(world, host),
     ];
     const { landed, failed } = drain(world, host.sim, forecaster(world), { stopAtFirstFailure: ours && !regardless });
@@ -103,7 +103,6 @@ export function evict(world: World, { willing }: Tasks['evict']['input'], hinted
     return [all, new Map(all.order.map((pod) => [pod, pod.node!]))] as const;
   });
   const picked = (pods: readonly SimPod[]) => cluster.tentatively(() => pick(world, pods, willing));
-  const follows = (pod: SimPod) => pod.cls.shape.affinity.length > 0;
   // Equals keep the forecast's order, so a workload's one eviction goes to the node that has waited longest.
   const batch = picked([
     ...hardestFirst(

@@ -2,10 +2,10 @@
 import type { Blocker, Command } from '../../protocol/command.ts';
 import type { Chooser } from '../simulator/hints.ts';
 import type { Landing } from '../simulator/place.ts';
-import { drain, whyStuck } from '../world/drain.ts';
+import { drain, follows, whyStuck } from '../world/drain.ts';
 import type { Purchase } from '../world/purchases.ts';
 import type { Host } from '../world/world.ts';
-import { chooseOffer, offersFor, type Need, type Shop } from './shopping.ts';
+import { chooseOffer, offersFor, takerOf, type Need, type Shop } from './shopping.ts';
 
 export type Removal = { bought: Purchase[]; landed: Landing[]; unplaced: Command['unplaced'] };
 
@@ -36,6 +36,9 @@ export function remove(shop: Shop, host: Host, choose: Chooser, { buying, overdu
         affordable: (price, holds, rest) => buying.affordable(price, holds, priceOfAll(bought) + rest),
       });
     let offer = most > 0 ? shopFor(failed) : undefined;
+    // A pod that has to run beside another needs a node with room for both, which then draws the other too.
+    if (!offer && !overdue && bought.length === 0 && landed.length > 0 && follows(failed[0]!))
+      offer = shopFor([...landed.map(({ pod }) => pod), ...failed]);
     // A pod that fits nowhere must not cost the others their replacement.
     for (let skip = 1; overdue && most > 0 && !offer && skip < failed.length; skip++)
       offer = shopFor(failed.slice(skip));
@@ -68,7 +71,9 @@ export function whyNotRemoved(shop: Shop, host: Host, choose: Chooser, mustGo: b
     const offers = offersFor(shop, [pod]);
     if (offers.length > 0 && !offers.some((offer) => purchases.headroom.allows(offer)))
       return and(`pool ${offers[0]!.pool.name} is at its limits`, 'limits');
-    if (mustGo || offers.length === 0) return and('no node that a pool can launch would take it');
+    const hasRules = world.scheduler.rulesOf(pod.cls).length > 0;
+    if (mustGo || offers.length === 0 || (hasRules && !offers.some(takerOf(shop, pod))))
+      return and('no node that a pool can launch would take it');
     if (host.price === null) return and('its price is unknown, so a replacement may be no saving', 'unknown-price');
     if (offers.every(({ price }) => price === null))
       return and('the price of a replacement is unknown', 'unknown-price');

@@ -62,12 +62,19 @@ export function planOf(problem: Problem, rollout: Rollout, mostWaves: number, lo
   const priceOf = (some: readonly Host[]) => sum(some, ({ price }) => price ?? 0);
   const known = (cost: number) => (today.some(({ price }) => price !== null) ? cost : null);
   const after = priceOf(hosts) + sum(shown, ({ host, bought }) => priceOfAll(bought) - (host.price ?? 0));
+  // To leave such a launch out, like the nodes of unknown price, would show what it replaces as a saving.
+  const isUnpricedLaunch = ({ machine, price }: Host) => !machine && price === null;
+  const afterIsUnknown = shown.some(
+    ({ host, landed }) => host.price !== null && landed.some(({ node }) => isUnpricedLaunch(world.hostOf(node))),
+  );
+  // The bound has room for every pod, so only a plan that leaves some waiting can beat it.
+  const least = shown.some(({ unplaced }) => unplaced.length > 0) ? Math.min(after, lowerBound) : lowerBound;
   const kept = [
     ...keptOf(problem, rollout),
     ...beyond.map(({ host, wave }) => keptAs(host, { code: 'budget', message: `its turn comes in wave ${wave + 1}` })),
   ];
   return {
-    cost: { before: known(priceOf(today)), after: known(after), lowerBound: known(Math.min(after, lowerBound)) },
+    cost: { before: known(priceOf(today)), after: afterIsUnknown ? null : known(after), lowerBound: known(least) },
     unpriced: today.filter(({ price }) => price === null).length,
     estimated: world.prices.estimated,
     waves,

@@ -106,13 +106,16 @@ export class Rollout {
   /** A launch may cost more than the node at hand, if it holds pods more cheaply than that node does. */
   #termsAhead({ host, reason }: Candidate): Terms {
     const { worth, standing, world } = this.#problem;
-    const later = this.#backlog.overflow();
+    const later = this.#backlog.later();
     if (mustGo(reason)) return { buying: { later, affordable: () => true }, overdue: standing.isOverdue(host, reason) };
     if (!this.#strategy.buys || host.price === null || !host.pool || reason === 'empty') return {};
     const limit = spendingLimit(host.price);
     const load = worth.of(demandOf(host.sim.pods.filter(needsRoom), world.cluster.classes.columns.length));
     return {
-      buying: { later, affordable: (price, holds, others) => others + price <= limit || price * load <= limit * holds },
+      buying: {
+        later,
+        affordable: (price, holds, others) => others + price <= limit || price <= Math.round((limit * holds) / load),
+      },
     };
   }
 

@@ -6,14 +6,15 @@ import { FITS, shortColumn } from '../simulator/filters/resources.ts';
 import type { PodClass, SimPod } from '../simulator/model.ts';
 import type { Purchases } from '../world/purchases.ts';
 import type { World } from '../world/world.ts';
-import { addTo, demandOf, timesIn, type Vector } from './vectors.ts';
+import type { Later } from './backlog.ts';
+import { addTo, demandOf, timesIn } from './vectors.ts';
 import type { Worth } from './worth.ts';
 
 export type Need = {
   /** Hardest first. The new node has to hold at least the first. */
   pods: readonly SimPod[];
-  /** Later pods that will need new room too, and could run on the offer. */
-  later?: ((offer: Offer) => Vector | undefined) | undefined;
+  /** Pods that will need new room too. */
+  later?: Later | undefined;
   /** Given the most that an offer could cost, the worth of what it would hold, and the least that the rest will cost. */
   affordable: (price: number, holds: number, rest: number) => boolean;
 };
@@ -29,20 +30,26 @@ const onePerNode = ({ shape }: PodClass) => shape.antiAffinity.length + shape.ho
 
 function worthHeld({ world, worth }: Shop, offer: Offer, { pods, later }: Need): number {
   const [free, seated] = [[...offer.room], new Set<PodClass>()];
-  let held = 0;
-  for (const { cls } of pods) {
-    if (
-      seated.has(cls) ||
-      shortColumn(cls.successor.amounts, free) !== FITS ||
-      !world.cluster.placementOf(cls).on(offer).allowed
-    )
-      continue;
-    addTo(free, cls.successor.amounts, -1);
-    held += worth.of(cls.successor.amounts);
-    if (onePerNode(cls)) seated.add(cls);
-  }
-  const mix = later?.(offer);
-  return mix ? held + Math.min(1, timesIn(free, mix)) * worth.of(mix) : held;
+  const seat = (some: readonly SimPod[]) => {
+    let held = 0;
+    for (const { cls } of some) {
+      if (
+        seated.has(cls) ||
+        shortColumn(cls.successor.amounts, free) !== FITS ||
+        !world.cluster.placementOf(cls).on(offer).allowed
+      )
+        continue;
+      addTo(free, cls.successor.amounts, -1);
+      held += worth.of(cls.successor.amounts);
+      if (onePerNode(cls)) seated.add(cls);
+    }
+    return held;
+  };
+  const [held, mix] = [seat(pods), later?.mix(offer)];
+  if (!mix) return held;
+  return (
+    held + (later?.few ? Math.min(worth.of(mix), seat(later.few)) : Math.min(1, timesIn(free, mix)) * worth.of(mix))
+  );
 }
 
 /** The scheduler spreads pods over zones, so room for many is best added where there is least. */
@@ -59,6 +66,15 @@ function takes({ world, purchases }: Shop, offer: Offer, pod: SimPod): boolean {
     world.cluster.unbind(pod);
     return world.scheduler.fits(pod.cls, host.sim);
   });
+}
+
+/** Returns a test of whether an offer would take the pod. Only one of each pool, zone and kind of node is tried. */
+export function takerOf(shop: Shop, pod: SimPod): (offer: Offer) => boolean {
+  const ruledOut = new Set<string>();
+  return (offer) => {
+    const site = `${offer.pool.name} ${offer.zone} ${offer.kind}`;
+    return !ruledOut.has(site) && ruledOut.size < MOST_TRIES && (takes(shop, offer, pod) || !ruledOut.add(site));
+  };
 }
 
 /** The offers that could hold a pod, as far as can be told without launching one. */
@@ -107,15 +123,9 @@ export function chooseOffer(shop: Shop, need: Need): Offer | undefined {
         (a, b) =>
           a.waste - b.waste || a.price - b.price || (crowd.get(a.offer.zone) ?? 0) - (crowd.get(b.offer.zone) ?? 0),
       );
-    const ruledOut = new Set<string>();
-    const fits = ({ offer }: { offer: Offer }) => {
-      const site = `${offer.pool.name} ${offer.zone} ${offer.kind}`;
-      return (
-        !ruledOut.has(site) && ruledOut.size < MOST_TRIES && (takes(shop, offer, need.pods[0]!) || !ruledOut.add(site))
-      );
-    };
-    if (ranked.some(fits))
-      return ranked.find((one) => need.affordable(one.most, one.holds, rest(one.holds)) && fits(one))?.offer;
+    const fits = takerOf(shop, need.pods[0]!);
+    if (ranked.some(({ offer }) => fits(offer)))
+      return ranked.find((one) => need.affordable(one.most, one.holds, rest(one.holds)) && fits(one.offer))?.offer;
   }
   return undefined;
 }

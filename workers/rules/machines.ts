@@ -1,6 +1,7 @@
 import type { ClaimFact, NodeFact, PoolFact } from '../../protocol/cluster/facts.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import type { CommandRecord } from '../../protocol/command.ts';
+import { KARPENTER_DISRUPTED_TAINT } from '../../protocol/names.ts';
 import { compareText } from '../../protocol/selectors.ts';
 
 /** A node with its claim and pool. One that is still booting has only a claim; a plain node has only a node. */
@@ -44,6 +45,11 @@ export function machinesOf(state: ClusterState, records: Record<string, CommandR
 /** By ebb, or by whoever deleted it. */
 export const isBeingDrained = ({ deleting, record }: Machine) =>
   deleting || (record !== undefined && record.phase !== 'waiting');
+
+/** Karpenter and Cluster Autoscaler taint a node before they drain it. */
+export const isTakenByAutoscaler = ({ node }: Machine) =>
+  node?.taints.some(({ key }) => key === KARPENTER_DISRUPTED_TAINT || key === 'ToBeDeletedByClusterAutoscaler') ??
+  false;
 
 /** Replacements launched ahead: no node of their command has begun to drain. */
 export function unusedReplacements(machines: readonly Machine[]): Machine[] {

@@ -3,13 +3,20 @@ import type { PdbFact, PodFact } from '../../protocol/cluster/facts.ts';
 import type { PodShape } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import type { Blocker } from '../../protocol/command.ts';
-import { KARPENTER_DISRUPTED_TAINT, NODE_POOL } from '../../protocol/names.ts';
+import { NODE_POOL } from '../../protocol/names.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { SelectorIndex } from './label-index.ts';
-import type { Machine } from './machines.ts';
+import { isTakenByAutoscaler, type Machine } from './machines.ts';
 
 /** Daemon and mirror pods go with their node, and a terminating pod is already on its way. */
 export const needsEviction = (pod: PodFact) => pod.bound && pod.shape.role === 'workload' && !pod.terminating;
+
+/** A StatefulSet makes a pod's successor only once the pod has gone, so until then nothing else shows the need for room. */
+export function isRestarting({ key, terminating, shape: { owner, namespace } }: PodFact, state: ClusterState): boolean {
+  if (!terminating || owner?.kind !== 'StatefulSet') return false;
+  const replicas = state.tables.workloads.get(`StatefulSet/${namespace}/${owner.name}`)?.replicas ?? 0;
+  return Number(key.slice(key.lastIndexOf('-') + 1)) < replicas;
+}
 
 export const pdbName = ({ namespace, name }: PdbFact) => `${namespace}/${name}`;
 
@@ -109,7 +116,7 @@ export function nodeVeto(machine: Machine, state: ClusterState, mode: 'preview' 
   if (node.optOut) return { code: 'opt-out', message: `it opts out with ${node.optOut}`, object: node.optOut };
   if (node.record === 'unreadable')
     return { code: 'in-progress', message: 'it carries a record that this release cannot read' };
-  if (node.taints.some(({ key }) => key === KARPENTER_DISRUPTED_TAINT || key === 'ToBeDeletedByClusterAutoscaler')) {
+  if (isTakenByAutoscaler(machine)) {
     return { code: 'in-progress', message: 'its autoscaler is already removing it' };
   }
   return undefined;

@@ -14,6 +14,9 @@ export const needsRoom = ({ movable }: SimPod) => movable;
 
 export const isEviction = ({ fact }: SimPod) => fact?.bound === true;
 
+/** It requires the company of another pod. */
+export const follows = ({ cls }: SimPod) => cls.shape.affinity.length > 0;
+
 export const movesOf = (landed: readonly Landing[]): Move[] =>
   landed.filter(({ pod }) => isEviction(pod)).map(({ pod, node }) => ({ pod: pod.key, to: node.name }));
 
@@ -74,7 +77,6 @@ export function drain(world: World, node: SimNode, choose: Chooser, { stopAtFirs
   const [culprit] = first.failed;
   if (!culprit || pods.length === 1 || !isChoosy(world, culprit)) return first;
   // Size is only a guess at hardness. A pod that follows another must go after it; any other choosy one, before the rest.
-  const follows = ({ cls }: SimPod) => cls.shape.affinity.length > 0;
   const [early, late] = follows(culprit)
     ? [pods.filter((pod) => !follows(pod)), pods.filter(follows)]
     : [[culprit], pods.filter((pod) => pod !== culprit)];

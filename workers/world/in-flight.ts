@@ -1,12 +1,13 @@
 // Room that is already spoken for: by pending pods, and by the pods of nodes on their way out.
 import { compareText } from '../../protocol/selectors.ts';
-import { isBeingDrained } from '../rules/machines.ts';
+import { isBeingDrained, isTakenByAutoscaler } from '../rules/machines.ts';
 import type { Chooser } from '../simulator/hints.ts';
 import { place } from '../simulator/place.ts';
 import { drain, forecaster } from './drain.ts';
 import type { Host, World } from './world.ts';
 
-export const isDraining = ({ machine }: Host) => machine !== undefined && isBeingDrained(machine);
+export const isDraining = ({ machine }: Host) =>
+  machine !== undefined && (isBeingDrained(machine) || (!machine.record && isTakenByAutoscaler(machine)));
 
 export const isWaiting = (host: Host) => host.machine?.record !== undefined && !isDraining(host);
 

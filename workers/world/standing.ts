@@ -6,7 +6,7 @@ import { capacityTypeOf } from '../market/price-list.ts';
 import { Places } from '../rules/budgets.ts';
 import { deadlineOf, type Machine } from '../rules/machines.ts';
 import { DEPROVISIONER_OF, dueReasons, mustGo } from '../rules/reasons.ts';
-import { canRecover, nodeVeto, pdbLookup, podVeto, type PodVetoContext } from '../rules/vetoes.ts';
+import { canRecover, isRestarting, nodeVeto, pdbLookup, podVeto, type PodVetoContext } from '../rules/vetoes.ts';
 import { namespaced } from '../simulator/classes.ts';
 import type { SimPod } from '../simulator/model.ts';
 import { needsRoom } from './drain.ts';
@@ -65,6 +65,13 @@ export class Standing {
       return { code: 'in-progress', message: `ebb is already removing it as ${machine.record.reason}` };
     const ofNode = nodeVeto(machine, state, situation.mode);
     if (ofNode) return ofNode;
+    const restarting = machine.node?.ready && sim.pods.find(({ fact }) => fact && isRestarting(fact, state))?.key;
+    if (restarting)
+      return {
+        code: 'too-recent',
+        message: `${restarting} is restarting, and may need its room again`,
+        pod: restarting,
+      };
     const context = machine.claim ? this.#context : { ...this.#context, plain: true };
     let first: Blocker | undefined;
     for (const pod of this.#pods[sim.id]!) {

@@ -8,6 +8,7 @@ import { compareText } from '../../protocol/selectors.ts';
 import { Market, type Offer } from '../market/market.ts';
 import { labelsOf, PriceList } from '../market/price-list.ts';
 import { isBeingDrained, machinesOf, type Machine } from '../rules/machines.ts';
+import { isRestarting } from '../rules/vetoes.ts';
 import { Cluster, specOf } from '../simulator/cluster.ts';
 import type { NodeSpec, SimNode, SimPod } from '../simulator/model.ts';
 import type { Site } from '../simulator/placement.ts';
@@ -71,7 +72,7 @@ export class World {
     this.prices = new PriceList(state, this.machines, situation.mode);
     this.#addMachines();
     this.#addPods(new Set(evicted.map(({ uid }) => uid)));
-    for (const { key, shape } of evicted) this.unbound.push(this.cluster.addPod(`${key} (successor)`, shape));
+    for (const pod of evicted) this.#awaitSuccessor(pod);
     this.unbound.sort((a, b) => b.cls.shape.priority - a.cls.shape.priority || compareText(a.key, b.key));
     for (const host of this.hosts) {
       const startedAt = host.machine?.claim ? (host.machine.claim.initializedAt ?? Infinity) : -Infinity;
@@ -167,10 +168,15 @@ export class World {
       if (host) {
         const pod = cluster.addPod(key, shape, fact, terminating);
         cluster.bind(pod, host.sim, pod.cls.running);
+        if (isRestarting(fact, this.state) && !evicted.has(fact.uid)) this.#awaitSuccessor(fact);
       } else if (!fact.bound && !terminating && shape.role === 'workload' && !shape.unforecastable) {
         this.unbound.push(cluster.addPod(key, shape, fact));
       }
     }
+  }
+
+  #awaitSuccessor({ key, shape }: { key: string; shape: PodShape }): void {
+    this.unbound.push(this.cluster.addPod(`${key} (successor)`, shape));
   }
 
   #daemonsOn(site: Site): PodShape[] {
