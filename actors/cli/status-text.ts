@@ -1,14 +1,14 @@
 // A status as `ebb status` prints it.
-import colours from 'picocolors';
 import { Deprovisioner } from '../../protocol/command.ts';
 import { Role, type Status } from '../../protocol/events.ts';
-import { printable } from './terminal.ts';
+import { plural } from '../files/words.ts';
+import { bold, dim, render, type Screen } from './report/screen.ts';
 
 const MOST_LISTED = 8;
 
 type Inventory = NonNullable<Status['inventory']>;
 
-export function renderStatus(status: Status): string {
+export function renderStatus(status: Status, screen: Screen): string {
   const { inventory, eligible, forecast } = status;
   const counted = Deprovisioner.options.filter((name) => name in eligible);
   const landed = `${forecast.hits} of ${forecast.hits + forecast.misses} moved pods landed where forecast`;
@@ -22,12 +22,10 @@ export function renderStatus(status: Status): string {
     Actors: actors(status),
   };
   const rows = Object.entries(sections).flatMap(([title, lines]) =>
-    lines.map((line, index) => `  ${colours.dim((index === 0 ? title : '').padEnd(10))} ${printable(line)}`),
+    lines.map((line, index) => [dim(`  ${(index === 0 ? title : '').padEnd(10)} `), line]),
   );
-  return [colours.bold(printable(status.cluster)) + (status.dryRun ? ' (dry run)' : ''), ...rows, ''].join('\n');
+  return render([[[bold(status.cluster), status.dryRun ? ' (dry run)' : ''], ...rows]], screen);
 }
-
-const plural = (count: number, noun: string) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 const shortened = (lines: string[], total = lines.length) =>
   total > MOST_LISTED ? [...lines.slice(0, MOST_LISTED), `and ${total - MOST_LISTED} more`] : lines;

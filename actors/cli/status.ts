@@ -5,6 +5,7 @@ import { gatherStatuses } from '../monitor/gather.ts';
 import { connectBus } from '../runtime/bus.ts';
 import { localRuns } from '../runtime/local-runs.ts';
 import type { StatusFlags } from './flags.ts';
+import { screenOf } from './report/screen.ts';
 import { renderStatus } from './status-text.ts';
 
 type Source = { url: string; clusters?: string[] };
@@ -18,7 +19,8 @@ export async function status({ nats, context, output }: StatusFlags): Promise<vo
 
   if (statuses.length > 0) {
     const json = () => `${JSON.stringify({ clusters: statuses }, null, 2)}\n`;
-    process.stdout.write(output === 'json' ? json() : statuses.map(renderStatus).join('\n'));
+    const text = () => statuses.map((one) => renderStatus(one, screenOf(process.stdout))).join('\n');
+    process.stdout.write(output === 'json' ? json() : text());
   }
   for (const result of results) if (result.status === 'rejected') throw result.reason;
   const silent = sources

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { stripVTControlCharacters } from 'node:util';
 import { test } from 'uvu';
 import { renderStatus } from '../../actors/cli/status-text.ts';
 import { gatherStatuses } from '../../actors/monitor/gather.ts';
@@ -49,11 +48,9 @@ test(
     const status = await waitFor('the sum', async () => (await gatherStatuses(bus)).find(({ dryRun }) => dryRun));
     assert.deepEqual([status.eligible, status.blocked], [{ drift: 3, expiration: 1 }, { pdb: 1 }]);
     assert.equal(status.forecast.hitRate, 0.75);
-    assert.ok(!renderStatus(status).includes('\x1b]'));
-    assert.match(
-      stripVTControlCharacters(renderStatus(status)),
-      /expiration 1, drift 3\n +Held +pdb: 1 node; n1: held by shop\/db/,
-    );
+    const text = renderStatus(status, { colour: false, columns: Infinity });
+    assert.ok(!text.includes('\x1b'));
+    assert.match(text, /expiration 1, drift 3\n +Held +pdb: 1 node; n1: held by shop\/db/);
   }),
 );
 
