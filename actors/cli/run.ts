@@ -68,7 +68,7 @@ async function checkEverything(flags: RunFlags, roles: Role[]) {
 
   const natsServer = flags.nats === undefined ? findNatsServer() : undefined;
   if (flags.nats !== undefined) await (await connectBus({ url: flags.nats })).close();
-  if (ingests) await checkAccess(contexts, namespace);
+  if (ingests) await checkAccess(contexts, namespace, roles.includes('executor') && !flags.dryRun);
   return {
     // By name, so that a later `kubectl config use-context` cannot send a restarted role elsewhere.
     clusters: ingests ? contexts.map(({ name }) => name) : flags.context,

@@ -5,28 +5,36 @@ import { scoped } from '../runtime/scope.ts';
 import { clientFor, hasStatus } from './client.ts';
 import type { Context } from './kubeconfig.ts';
 import { sourceOf } from './sources.ts';
+import { checkWriteAccess } from './write-access.ts';
 
-/** Resolves as soon as one cluster lets ebb list every kind. The others are retried once it is running. */
-export async function checkAccess(contexts: Context[], namespace: string): Promise<void> {
+/** Resolves as soon as one cluster lets ebb list every kind and, if it `writes`, act. The others are retried once it is running. */
+export async function checkAccess(contexts: Context[], namespace: string, writes: boolean): Promise<void> {
   try {
-    await scoped((signal) => Promise.any(contexts.map((context) => probe(context, namespace, signal))));
+    await scoped((signal) => Promise.any(contexts.map((context) => probe(context, namespace, writes, signal))));
   } catch (error) {
     const errors = (error as AggregateError).errors as Error[];
     if (errors.length === 1) throw errors[0];
     const causes = errors.map(({ message }, index) => `  ${contexts[index]!.name}: ${message}`);
-    throw new Failure(['None of the clusters can be read.', ...causes].join('\n'));
+    throw new Failure(['None of the clusters can be used.', ...causes].join('\n'));
   }
 }
 
-async function probe(context: Context, namespace: string, signal: AbortSignal): Promise<void> {
+async function probe(context: Context, namespace: string, writes: boolean, signal: AbortSignal): Promise<void> {
   const kube = clientFor(context, systemClock);
   const firstPages = KIND_NAMES.map(async (kind) => {
     const source = sourceOf(kind, namespace);
     try {
       for await (const _ of kube.list(source, { fieldSelector: source.fieldSelector, pageSize: 1, signal })) break;
+      return [source.plural];
     } catch (error) {
       if (!source.optional || !hasStatus(error, 404)) throw error;
+      return [];
     }
   });
-  await Promise.all(firstPages).finally(() => kube.close());
+  try {
+    const served = (await Promise.all(firstPages)).flat();
+    if (writes) await checkWriteAccess(kube, namespace, served, signal);
+  } finally {
+    kube.close();
+  }
 }

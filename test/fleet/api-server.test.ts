@@ -41,11 +41,13 @@ test(
     const { server, certificate, token } = lab.plane.access;
     const trusted = { 'certificate-authority-data': btoa(certificate) };
     const nodesOnly = await lab.user([{ apiGroups: [''], resources: ['nodes'], verbs: ['list'] }]);
+    const reader = await lab.user([{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] }]);
     const cases: [object, object, RegExp][] = [
       [{ token }, {}, /failed over a certificate .*Check the certificates/],
       [{ token }, { ...trusted, 'tls-server-name': 'other.invalid' }, /failed over a certificate/],
       [{ token: 's3cret' }, trusted, /did not accept the credentials\. Log in again/],
       [{ token: nodesOnly.token }, trusted, /forbids ebb to list \w+: .*Grant that/],
+      [{ token: reader.token }, trusted, /forbids ebb to patch nodes, create pods\/eviction, .*--dry-run/],
     ];
     for (const [user, cluster, message] of cases) {
       const kubeconfig = h.write('kubeconfig', kubeconfigOf({ lab: server }, user, cluster));
