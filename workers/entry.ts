@@ -21,6 +21,7 @@ const HANDLERS: { [Name in keyof Tasks]: Handler<Name> } = {
   due,
   evict,
   explain,
+  overflowing: ({ scheduler }) => scheduler.noRoom.overflowingControllers,
   plan,
   propose,
   replace,

@@ -39,6 +39,19 @@ export async function explain(
   return inOrderOf(nodes, shares.flat(), ({ node }) => node);
 }
 
+/** Asked after `explain`, of the threads that judged these nodes. */
+export async function overflowingControllers(
+  pool: Pool,
+  snapshot: SharedSnapshot,
+  situation: Situation,
+  nodes: readonly string[],
+): Promise<number> {
+  const shares = await Promise.all(
+    byLane(pool, nodes).map(([lane]) => pool.run('overflowing', snapshot, situation, null, lane)),
+  );
+  return new Set(shares.flat()).size;
+}
+
 export async function replace(
   pool: Pool,
   snapshot: SharedSnapshot,

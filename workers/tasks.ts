@@ -43,6 +43,8 @@ export type Tasks = {
   propose: { input: { strategy: Strategy }; output: Omit<Proposal, 'from' | 'basedOn'> & { doomed: string[] } };
   /** Could each of these nodes go alone, with no replacement? */
   explain: { input: { nodes: string[] }; output: Verdict[] };
+  /** The UIDs of the controllers with more shapes than the no-room cache keeps, as met by this thread so far. */
+  overflowing: { input: null; output: string[] };
   /** The nodes of which a reason is true: those that may go, most overdue first, and those that are held. */
   due: { input: { reason: Reason }; output: { nodes: string[]; next: string[]; kept: Kept[] } };
   /** A command for each of these nodes alone, with replacements where its pods need them. */

@@ -23,14 +23,18 @@ export async function explain(node: string | undefined, paths: string[], flags: 
   const answered = await ask(
     paths,
     { ...flags, workers: flags.workers ?? defaultThreads({ brief: true }) },
-    (pool, snapshot, situation, { tables: { nodes } }) => {
+    async (pool, snapshot, situation, { tables: { nodes } }) => {
       const names = [...nodes.keys()];
       if (name !== undefined && !nodes.has(name)) {
         throw new BadInput(
           `There is no node "${name}".${names.length > 0 ? ` The nearest is "${closest(name, names)}".` : ''}`,
         );
       }
-      return questions.explain(pool, snapshot, situation, name === undefined ? names : [name]);
+      const asked = [pool, snapshot, situation, name === undefined ? names : [name]] as const;
+      return {
+        verdicts: await questions.explain(...asked),
+        overflowingControllers: await questions.overflowingControllers(...asked),
+      };
     },
   );
   const report = explainReport(answered);

@@ -4,6 +4,7 @@ import { BadInput } from '../../protocol/errors.ts';
 import { KIND_NAMES, type KindName } from '../../protocol/kubernetes/kinds.ts';
 import { Reducer } from '../../protocol/reduce/reducer.ts';
 import { compareText } from '../../protocol/selectors.ts';
+import { unlessDamagedMemory } from './damaged-memory.ts';
 import type { Fields } from './identify.ts';
 import { LIMITS } from './limits.ts';
 
@@ -28,7 +29,8 @@ export class Inventory {
   #objects = 0;
 
   add(kind: KindName, object: Fields): void {
-    const change = this.#reducer.reduce(kind, object);
+    const change = unlessDamagedMemory(kind, () => this.#reducer.reduce(kind, object));
+    if (!change) return;
     const { creationTimestamp, resourceVersion } = object.metadata as Fields;
     const copy = { change, createdAt: creationTimestamp, version: Number(resourceVersion) || 0 };
     const copies = this.#copies.get(kind)!;

@@ -28,10 +28,20 @@ function guessedCut(text: string): Cut[] | undefined {
   try {
     const value = JSON.parse(text.slice(0, at) + list.close) as object;
     if (list === IN_ITEMS && Object.keys(value).length > 1) return undefined;
+    // The scan says where.
+    if (nestsDeeperThan(LIMITS.nesting, value)) return undefined;
     return [{ at, reopen: list.reopen, parsed: [value] }];
   } catch {
     return undefined;
   }
+}
+
+function nestsDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (levels === 0) return true;
+  if (Array.isArray(value)) return value.some((item) => nestsDeeperThan(levels - 1, item));
+  for (const key in value) if (nestsDeeperThan(levels - 1, (value as Record<string, unknown>)[key])) return true;
+  return false;
 }
 
 /** After each whole value, then after the last whole item of a list that is still open. */

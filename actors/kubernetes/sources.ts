@@ -1,5 +1,6 @@
 // Where each kind that ebb reads is found, and how to read them all once.
 import { KIND_NAMES, KINDS, type KindName } from '../../protocol/kubernetes/kinds.ts';
+import { unlessDamagedMemory } from '../files/damaged-memory.ts';
 import { scoped } from '../runtime/scope.ts';
 import type { KubeClient } from './client.ts';
 import { listAll, type Source } from './list.ts';
@@ -20,7 +21,7 @@ export async function listEveryKind<Item>(
   digest: (kind: KindName, object: unknown) => Item,
 ): Promise<Item[]> {
   const list = (kind: KindName, signal: AbortSignal) =>
-    listAll(kube, sourceOf(kind, namespace), (object) => digest(kind, object), signal);
+    listAll(kube, sourceOf(kind, namespace), (object) => unlessDamagedMemory(kind, () => digest(kind, object)), signal);
   const lists = await scoped((signal) => Promise.all(KIND_NAMES.map((kind) => list(kind, signal))));
-  return lists.flatMap(({ items }) => items);
+  return lists.flatMap(({ items }) => items.filter((item) => item !== undefined));
 }

@@ -14,7 +14,10 @@ export function readJson<Value>(schema: z.ZodType<Value>, json: string): Value |
 
 const memory = z
   .string()
-  .refine((json) => readJson(Memory, json) !== undefined, 'damaged, or written by a later release of ebb');
+  .refine(
+    (json) => readJson(Memory, json) !== undefined,
+    'damaged, or written by a later release of ebb. Delete the ConfigMap, which holds only back-offs, or upgrade ebb',
+  );
 
 /** ebb's own. The data of any other is never kept. */
 export const ConfigMap = z.object({

@@ -5,6 +5,7 @@ import { DEFAULT_CATALOG, MACHINES } from '../../deploy/lab/catalog.ts';
 import { render } from '../../deploy/lab/scenario/render.ts';
 import { file, list, node, pod, WHOLE } from '../files/fixtures.ts';
 import { ebb } from '../support/cli.ts';
+import { pod as ownedPod, workload } from '../support/objects.ts';
 
 const pool = { name: 'default', budget: '100%' };
 const [held, spare, empty] = ['held', 'spare', 'empty'].map((name) => ({
@@ -141,6 +142,22 @@ test('bad input gives one line, status 2 and no plan', async () => {
     assert.deepEqual([status, stdout, stderr.split('\n').length], [2, '', 2], stderr);
     assert.match(stderr, message);
   }
+});
+
+test("a damaged ConfigMap of ebb's own is passed over with a note", async () => {
+  const metadata = { name: 'kube-ebb', namespace: 'kube-system' };
+  const damaged = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { memory: '{' } };
+  const { status, stdout, stderr } = await ebb('plan', file(JSON.stringify(list([...OBJECTS, damaged]))), ...PRICES);
+  assert.equal(status, 0);
+  assert.match(stdout, /would save/);
+  assert.match(stderr, /^ebb: Passing over the ConfigMap kube-ebb.*\n$/);
+});
+
+test('S7 explain reports the controllers with more shapes than the cache keeps', async () => {
+  const [owner] = workload('batch', []);
+  const huge = Array.from({ length: 12 }, (_, index) => ownedPod(`huge-${index}`, { owner, cpu: 100 + index }));
+  const { timing } = await json('explain', '--all', file(JSON.stringify(list([...OBJECTS, owner, ...huge]))));
+  assert.equal(timing.overflowingControllers, 1);
 });
 
 test.run();

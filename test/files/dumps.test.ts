@@ -120,6 +120,7 @@ const laughs = Array.from(
   (_, level) => `l${level + 1}: &l${level + 1} [${Array(9).fill(`*l${level}`).join(',')}]`,
 );
 const badQuantity = pod('shop/bad', 'a', { spec: { containers: [{ resources: { requests: { cpu: 'lots' } } }] } });
+const FILLER = Array(60_000).fill('{"a":1}').join();
 const REFUSALS = {
   'cut JSON': [json(list(WHOLE)).slice(0, 900), /input, line \d+, column \d+: the JSON ends before .* cut short/],
   'cut YAML': [kubectlYaml(list(WHOLE)).split('- apiVersion: policy')[0], /line \d+.*ends without its "kind"/],
@@ -132,6 +133,10 @@ const REFUSALS = {
   'nodes alone': [json(list([node('a')])), /no pods in .* every node would look empty.*kubectl get pods -A/],
   'pods alone': [json(list([pod('shop/web-1', 'a')])), /no nodes in .*kubectl get nodes/],
   'deep JSON': ['['.repeat(100_000), /nested deeper than the limit of 200/],
+  'deep JSON in the middle of a long list': [
+    `{"items":[${FILLER},{"a":${'['.repeat(200)}${']'.repeat(200)}},${FILLER}]}`,
+    /nested deeper than the limit of 200/,
+  ],
   'deep YAML': [`a: ${'['.repeat(100_000)}`, /nesting.*200/],
   'YAML that multiplies itself': [`l0: &l0 x\n${laughs.join('\n')}`, /aliases stand for more than the limit/],
   'YAML that holds itself': ['items: &loop [*loop]', /alias/],

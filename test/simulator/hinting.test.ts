@@ -144,9 +144,9 @@ test('S7 a controller with more shapes than are kept still gets right answers, a
   const names = huge.map(({ metadata }) => metadata.name);
   const { scheduler, move } = hinted([node('a'), huge, pod('small', { owner }), workload('web', [null], { cpu: 9 })]);
   move(['web-0', ...names.slice(0, SHAPES_PER_CONTROLLER)]);
-  assert.equal(scheduler.noRoom.overflowingControllers, 0);
+  assert.equal(scheduler.noRoom.overflowingControllers.length, 0);
   assert.deepEqual(move([...names, 'small']), { landed: { small: 'a' }, failed: names });
-  assert.equal(scheduler.noRoom.overflowingControllers, 1);
+  assert.equal(scheduler.noRoom.overflowingControllers.length, 1);
 });
 
 test.run();

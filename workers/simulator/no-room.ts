@@ -8,8 +8,9 @@ export class NoRoom {
   readonly #byController = new Map<string, Map<PodClass, number>>();
   readonly #overflowing = new Set<string>();
 
-  get overflowingControllers(): number {
-    return this.#overflowing.size;
+  /** Their UIDs. */
+  get overflowingControllers(): string[] {
+    return [...this.#overflowing];
   }
 
   has(cls: PodClass, version: number): boolean {

@@ -7,9 +7,12 @@ import { groupBlockers } from './blockers.ts';
 import { loneReplicaMarker } from './lone-replicas.ts';
 import { monthly, pricesUsed } from './prices.ts';
 
+type Explanation = { verdicts: Verdict[]; overflowingControllers: number };
+
 export type ExplainReport = ReturnType<typeof explainReport>;
 
-export function explainReport({ state, counts, gaps, timing, answer: verdicts }: Answered<Verdict[]>) {
+export function explainReport({ state, counts, gaps, timing, answer }: Answered<Explanation>) {
+  const { verdicts, overflowingControllers } = answer;
   const mark = loneReplicaMarker(state);
   const nodes = verdicts.map(({ price, moves, ...verdict }) => ({
     ...verdict,
@@ -23,6 +26,7 @@ export function explainReport({ state, counts, gaps, timing, answer: verdicts }:
     gaps,
     nodes,
     blockers: groupBlockers(nodes.filter((node) => !node.removable)),
-    timing,
+    // It bears on speed alone, and like the times can differ with the number of workers.
+    timing: { ...timing, overflowingControllers },
   };
 }
