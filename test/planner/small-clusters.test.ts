@@ -44,7 +44,8 @@ for (const key of [KARPENTER_DISRUPTED_TAINT, 'ToBeDeletedByClusterAutoscaler'])
     const objects = [pool(), taken, machine('b'), workload('web', ['a'], { cpu: 3 })];
     assert.deepEqual((await planned(objects)).removed, []);
     const willing = [{ pods: ['default/web-0'], allowed: 1 }];
-    assert.deepEqual(await asking(stateOf(objects, CATALOG)).task('evict', { willing }), { evict: [], stuck: [] });
+    const { evict, stuck } = await asking(stateOf(objects, CATALOG)).task('evict', { willing });
+    assert.deepEqual([evict, stuck], [[], []]);
   });
 }
 
