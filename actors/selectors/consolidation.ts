@@ -4,8 +4,8 @@ import { MARK_TAINT } from '../../protocol/names.ts';
 import { isClearlyBetter, searchAfresh, searchOnward, type EndState } from '../../workers/planner/search.ts';
 import { machinesOf } from '../../workers/rules/machines.ts';
 import type { Log } from '../runtime/log.ts';
+import { LoadHistory } from './load-history.ts';
 import type { Select } from './selector.ts';
-import { Steadiness } from './steadiness.ts';
 
 /** An end state still counts as chosen for this long after it is reached, so that pods are not moved again for little. */
 const SETTLES_MS = 3_600_000;
@@ -18,16 +18,17 @@ const markedToGo = (state: ClusterState) =>
     .filter(({ node, claim }) => !claim?.command && node?.taints.some(({ key }) => key === MARK_TAINT))
     .map(({ name }) => name);
 
-/** While the load is on the move, launches have to save this many times what they otherwise would. */
-const CAUTION = 8;
+/** For each `perCaution` that the load has swung, launches have to save as much again. At `endsPlan` the end state is dropped. */
+const SWING = { perCaution: 0.015, endsPlan: 0.1 };
 
 export function selectConsolidation(log?: Log): Select {
-  const steadiness = new Steadiness();
+  const history = new LoadHistory();
   let chosen: EndState | undefined;
   let [searchedAt, underWayAt, wasSteady] = [-Infinity, -Infinity, true];
   return async ({ state, ...search }) => {
     const { pool, snapshot, situation } = search;
-    const steady = steadiness.isSteady(state, situation.now);
+    const swing = history.swing(state, situation.now);
+    const steady = swing < SWING.endsPlan;
     chosen ??= { doomed: markedToGo(state), buys: true };
     if (chosen.doomed.length > 0) underWayAt = situation.now;
     if (!steady && (wasSteady || chosen.doomed.length === 0)) underWayAt = -Infinity;
@@ -39,7 +40,7 @@ export function selectConsolidation(log?: Log): Select {
       !best ||
       situation.now - searchedAt >= SECOND_THOUGHTS_MS.least + SECOND_THOUGHTS_MS.perNodeToGo * chosen.doomed.length
     ) {
-      const fresh = await searchAfresh(search, steady ? 1 : CAUTION);
+      const fresh = await searchAfresh(search, 1 + Math.floor(swing / SWING.perCaution));
       if (!best || isClearlyBetter(fresh.outcome, best.outcome))
         [best, buys] = [fresh, steady || fresh.outcome.bought > 0];
       searchedAt = situation.now;

@@ -2,6 +2,7 @@
 import type { Blocker, Command, Kept } from '../../protocol/command.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { Places } from '../rules/budgets.ts';
+import { unusedReplacements } from '../rules/machines.ts';
 import { mustGo } from '../rules/reasons.ts';
 import type { Plan, Tasks } from '../tasks.ts';
 import { forecaster, isEviction } from '../world/drain.ts';
@@ -16,6 +17,8 @@ import type { Outcome } from './strategy.ts';
 
 /** Replacements are proposed this many budgets ahead, so that they have booted when their turn comes. */
 const BUDGETS_AHEAD = 3;
+/** Replacements that wait to consolidate may cost this share of the cluster, though one command can always go. */
+const MOST_SHARE_AHEAD = 0.2;
 
 const sum = <Item>(items: readonly Item[], of: (item: Item) => number) =>
   items.reduce((total, item) => total + of(item), 0);
@@ -88,6 +91,9 @@ export function proposalOf(problem: Problem, rollout: Rollout): Tasks['propose']
   const ahead = new Map<string | undefined, number>();
   const count = ({ pool }: Host) => ahead.set(pool?.name, (ahead.get(pool?.name) ?? 0) + 1);
   leaving.filter(isWaiting).forEach(count);
+  const unused = new Set(unusedReplacements(world.machines));
+  let spentAhead = sum(problem.hosts, ({ machine, price }) => (!machine || unused.has(machine) ? (price ?? 0) : 0));
+  const mostAhead = MOST_SHARE_AHEAD * sum([...problem.hosts, ...leaving], ({ price }) => price ?? 0);
   const commands: Command[] = [];
   for (const group of groupSteps(rollout.steps)!) {
     const {
@@ -95,6 +101,10 @@ export function proposalOf(problem: Problem, rollout: Rollout): Tasks['propose']
       reason,
     } = group[0]!;
     if ((ahead.get(pool?.name) ?? 0) >= BUDGETS_AHEAD * places.allowed(pool?.name, reason)) continue;
+    const price = mustGo(reason) ? 0 : sum(group, ({ bought }) => priceOfAll(bought));
+    // The commands after it count on its room, so they wait too.
+    if (price > 0 && spentAhead > 0 && spentAhead + price > mostAhead) break;
+    spentAhead += price;
     commands.push(...commandsOf(group, rollout.shop.purchases).values());
     for (const { host } of group) count(host);
   }

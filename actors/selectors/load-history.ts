@@ -2,20 +2,21 @@ import type { ClusterState } from '../../protocol/cluster/state.ts';
 
 const WINDOW_MS = 15 * 60_000;
 const SAMPLE_EVERY_MS = 5000;
-const MOST_SWING = 0.1;
 
-/** Whether the load has held still. An end state that is cut to fit a load on the move is wrong by the time it is reached. */
-export class Steadiness {
+/** How far the load has moved of late. An end state that is cut to fit a load on the move is wrong by the time it is reached. */
+export class LoadHistory {
   #samples: { at: number; load: number[] }[] = [];
 
-  isSteady(state: ClusterState, now: number): boolean {
+  /** The fall from its highest to its lowest, as a share, for whichever of CPU and memory moved more. */
+  swing(state: ClusterState, now: number): number {
     if (now - (this.#samples.at(-1)?.at ?? -Infinity) >= SAMPLE_EVERY_MS) {
       this.#samples = [...this.#samples.filter(({ at }) => now - at < WINDOW_MS), { at: now, load: loadOf(state) }];
     }
-    return this.#samples[0]!.load.every((_, resource) => {
+    const swings = this.#samples[0]!.load.map((_, resource) => {
       const amounts = this.#samples.map(({ load }) => load[resource]!);
-      return Math.min(...amounts) >= (1 - MOST_SWING) * Math.max(...amounts);
+      return 1 - Math.min(...amounts) / Math.max(...amounts) || 0;
     });
+    return Math.max(...swings);
   }
 }
 
