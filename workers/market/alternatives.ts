@@ -4,7 +4,8 @@ import { holdsAllOf, type Offer } from './market.ts';
 
 /** Karpenter asks for as many before it trusts a spot claim. */
 const SPOT_TYPES = 15;
-const MOST_SPOT_MARKUP = 1.25;
+/** A claim takes dearer types only while it has few. */
+const mostMarkup = (types: number) => (types < 5 ? 2 : 1.25);
 
 /** The forecast holds on each of them: it looks the same to every pod and is at least as large. */
 export const standsIn = (other: Offer, offer: Offer) =>
@@ -35,8 +36,8 @@ export const worstPrice = (offers: readonly Offer[]) => Math.max(...offers.map((
 export function alternativesOf(offer: Offer, ceiling: number): Offer[] {
   const chosen = new Set(requiredAlternatives(offer));
   if (offer.capacityType !== 'spot') return [...chosen];
-  const limit = offer.price === null ? Infinity : Math.min(ceiling, offer.price * MOST_SPOT_MARKUP);
   for (const other of offer.peers) {
+    const limit = offer.price === null ? Infinity : Math.min(ceiling, offer.price * mostMarkup(chosen.size + 1));
     if (chosen.size + 1 < SPOT_TYPES && (other.price ?? Infinity) <= limit && standsIn(other, offer)) chosen.add(other);
   }
   return [...chosen];

@@ -13,12 +13,12 @@ import { commandsOf, groupSteps } from './commands.ts';
 import type { Problem } from './problem.ts';
 import { priceOfAll, whyNotRemoved } from './removal.ts';
 import { WAVES_MARKED, type Rollout } from './rollout.ts';
-import type { Outcome } from './strategy.ts';
+import type { Outcome, Strategy } from './strategy.ts';
 
 /** Replacements are proposed this many budgets ahead, so that they have booted when their turn comes. */
 const BUDGETS_AHEAD = 3;
 /** Replacements that wait to consolidate may cost this share of the cluster, though one command can always go. */
-const MOST_SHARE_AHEAD = 0.2;
+const MOST_SHARE_AHEAD = 0.3;
 
 const sum = <Item>(items: readonly Item[], of: (item: Item) => number) =>
   items.reduce((total, item) => total + of(item), 0);
@@ -85,7 +85,7 @@ export function planOf(problem: Problem, rollout: Rollout, mostWaves: number, lo
   };
 }
 
-export function proposalOf(problem: Problem, rollout: Rollout): Tasks['propose']['output'] {
+export function proposalOf(problem: Problem, rollout: Rollout, { doomed }: Strategy): Tasks['propose']['output'] {
   const { world, leaving, held, standing } = problem;
   const places = new Places(world.machines, world.situation.now);
   const ahead = new Map<string | undefined, number>();
@@ -108,10 +108,14 @@ export function proposalOf(problem: Problem, rollout: Rollout): Tasks['propose']
     commands.push(...commandsOf(group, rollout.shop.purchases).values());
     for (const { host } of group) count(host);
   }
+  // A node that was given back for want of room stays out of the end state, and gets a launch once its backoff is over.
+  const givenBack = doomed
+    .flatMap((name) => world.named(name) ?? [])
+    .filter((host) => !host.machine?.record && held.get(host)?.code === 'paused');
   const isUnderutilized = (host: Host) => standing.reasons(host)[0] === 'underutilized';
   return {
     commands,
-    doomed: [...leaving, ...rollout.steps.map(({ host }) => host)].map(({ sim }) => sim.name),
+    doomed: [...leaving, ...givenBack, ...rollout.steps.map(({ host }) => host)].map(({ sim }) => sim.name),
     marks: rollout.steps.filter(({ wave }) => wave < WAVES_MARKED).map(({ host }) => host.sim.name),
     eligible: rollout.steps.filter(({ reason }) => reason === 'underutilized').length,
     kept: [...held]

@@ -72,7 +72,7 @@ const ranked = (tried: readonly Tried[]) =>
 function paysOff({ bought, cost, leastSaving }: Outcome, frugal: Outcome, caution: number): boolean {
   const saving = frugal.cost - cost;
   return (
-    bought === 0 || (bought <= spendingLimit(saving + bought) && saving >= caution * (leastSaving - frugal.leastSaving))
+    bought === 0 || (bought <= spendingLimit(saving + bought) && saving >= caution * leastSaving - frugal.leastSaving)
   );
 }
 

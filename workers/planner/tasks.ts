@@ -24,5 +24,5 @@ export function plan(world: World, { strategy, waves = Infinity }: Tasks['plan']
 
 export function propose(world: World, { strategy }: Tasks['propose']['input']): Tasks['propose']['output'] {
   const problem = new Problem(world);
-  return proposalOf(problem, new Rollout(problem, strategy));
+  return proposalOf(problem, new Rollout(problem, strategy), strategy);
 }
