@@ -33,34 +33,40 @@ const HANDLERS: { [Name in keyof Tasks]: Handler<Name> } = {
 const HINT_GENERATION_MS = 30_000;
 
 type Kept = { reader: SnapshotReader; hints: Hints; rotatedAt: number };
-const clusters = new Map<string, Kept>();
-/** Only the last one, since a world is several times the size of its snapshot. */
-let last: { key: string; world: World } | undefined;
 
-export default function run<Name extends keyof Tasks>({
-  task,
-  snapshot,
-  situation,
-  input,
-}: Request<Name>): Tasks[Name]['output'] {
-  const kept = clusters.get(snapshot.cluster) ?? {
-    reader: new SnapshotReader(),
-    hints: new Hints(),
-    rotatedAt: situation.now,
+/** A thread's state, and the function that runs tasks on it. */
+export function createWorker() {
+  const clusters = new Map<string, Kept>();
+  /** Only the last one, since a world is several times the size of its snapshot. */
+  let last: { key: string; world: World } | undefined;
+
+  return function run<Name extends keyof Tasks>({
+    task,
+    snapshot,
+    situation,
+    input,
+  }: Request<Name>): Tasks[Name]['output'] {
+    const kept = clusters.get(snapshot.cluster) ?? {
+      reader: new SnapshotReader(),
+      hints: new Hints(),
+      rotatedAt: situation.now,
+    };
+    clusters.set(snapshot.cluster, kept);
+    const { reader, hints } = kept;
+    if (situation.now - kept.rotatedAt > HINT_GENERATION_MS) {
+      hints.rotate();
+      kept.rotatedAt = situation.now;
+    }
+    const key = JSON.stringify([snapshot.log, snapshot.length, situation]);
+    if (last?.key !== key) {
+      last = undefined;
+      reader.follow(snapshot);
+      last = { key, world: new World(reader.state, situation) };
+    }
+    const { world } = last;
+    const hinted = hints.chooser(world.scheduler, (name) => world.named(name)?.sim);
+    return world.cluster.tentatively(() => HANDLERS[task](world, input, hinted, hints));
   };
-  clusters.set(snapshot.cluster, kept);
-  const { reader, hints } = kept;
-  if (situation.now - kept.rotatedAt > HINT_GENERATION_MS) {
-    hints.rotate();
-    kept.rotatedAt = situation.now;
-  }
-  const key = JSON.stringify([snapshot.log, snapshot.length, situation]);
-  if (last?.key !== key) {
-    last = undefined;
-    reader.follow(snapshot);
-    last = { key, world: new World(reader.state, situation) };
-  }
-  const { world } = last;
-  const hinted = hints.chooser(world.scheduler, (name) => world.named(name)?.sim);
-  return world.cluster.tentatively(() => HANDLERS[task](world, input, hinted, hints));
 }
+
+export default createWorker();

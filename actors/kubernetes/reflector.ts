@@ -83,7 +83,10 @@ export class Reflector<Item> {
         const outage = error instanceof Unreachable && failures > 1;
         if (outage || hasStatus(error, 404, 410, 504)) this.#resourceVersion = undefined;
         const asked = error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0;
-        await this.#clock.sleep(Math.max(Math.min(asked, 60_000), backoffMs(failures, 100, 10_000)), signal);
+        await this.#clock.sleep(
+          Math.max(Math.min(asked, 60_000), backoffMs(this.#clock, failures, 100, 10_000)),
+          signal,
+        );
       }
     }
   }
@@ -104,7 +107,7 @@ export class Reflector<Item> {
       fieldSelector,
       resourceVersion,
       signal,
-      timeoutSeconds: WATCH_SECONDS + Math.floor(Math.random() * 10),
+      timeoutSeconds: WATCH_SECONDS + Math.floor(this.#clock.jitter() * 10),
       onOpen: () => {
         const [state, since] = [this.#state, this.#clock.now()];
         this.#state = state.phase === 'failed' ? { ...state, phase: 'resumed', since } : { phase: 'watching' };

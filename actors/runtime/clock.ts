@@ -6,9 +6,12 @@ export type Clock = {
   now(): number;
   /** Resolves early, and never rejects, once `signal` aborts. */
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
+  /** From 0 up to 1, to spread waits. It comes with the clock so that a simulated run can be replayed. */
+  jitter(): number;
 };
 
 export const systemClock: Clock = {
   now: () => Date.now(),
   sleep: (ms, signal) => setTimeout(ms, undefined, { signal }).catch(() => {}),
+  jitter: () => Math.random(),
 };

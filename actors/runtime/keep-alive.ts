@@ -19,6 +19,6 @@ export async function keepAlive(
       onFailure(error as Error);
     }
     failures = clock.now() - startedAt > SETTLED_MS ? 1 : failures + 1;
-    await clock.sleep(backoffMs(failures, 250, 30_000), signal);
+    await clock.sleep(backoffMs(clock, failures, 250, 30_000), signal);
   }
 }

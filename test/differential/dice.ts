@@ -3,7 +3,10 @@ import { createHash } from 'node:crypto';
 /** Seeded chance, so that a seed names a cluster for good. */
 export function diceOf(seed: number) {
   let throws = 0;
-  const fraction = () => createHash('md5').update(`${seed}/${throws++}`).digest().readUInt32BE() / 2 ** 32;
+  return diceFrom(() => createHash('md5').update(`${seed}/${throws++}`).digest().readUInt32BE() / 2 ** 32);
+}
+
+export function diceFrom(fraction: () => number) {
   const between = (least, most) => least + Math.floor(fraction() * (most - least + 1));
   const chance = (probability) => fraction() < probability;
   return {

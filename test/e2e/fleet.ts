@@ -18,6 +18,7 @@ export function fastClock(speed) {
   return {
     now: () => start + (Date.now() - start) * speed,
     sleep: (ms, signal) => systemClock.sleep(ms / speed, signal),
+    jitter: Math.random,
   };
 }
 

@@ -9,6 +9,7 @@ import { aPod, refuse, type MockApi } from './support/mock-api.ts';
 const clock = {
   now: Date.now,
   sleep: (ms: number, signal?: AbortSignal) => systemClock.sleep(Math.min(ms, 100), signal),
+  jitter: Math.random,
 };
 
 function reflect(h: Harness, api: MockApi, kube = api.client()) {

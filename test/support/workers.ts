@@ -1,10 +1,10 @@
 // The pool's tasks on the calling thread, so that a test of what they answer starts no workers.
-import run from '../../workers/entry.ts';
+import sharedWorker from '../../workers/entry.ts';
 import * as questions from '../../workers/questions.ts';
 import { SnapshotLog } from '../../workers/snapshot-log.ts';
 import { NOW } from './objects.ts';
 
-export const inlinePool = (threads = 1) => ({
+export const inlinePool = (threads = 1, run = sharedWorker) => ({
   threads,
   run: async (task, snapshot, situation, input) =>
     structuredClone(run(structuredClone({ task, snapshot, situation, input }))),
