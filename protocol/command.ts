@@ -53,6 +53,8 @@ export const CommandRecord = z.object({
   /** When the phase began, so that a restart cannot extend a deadline. */
   since: z.number(),
   launch: z.array(Launch),
+  /** The names of all its nodes, if it launches in order to save. */
+  paidBy: z.array(z.string()).optional(),
 });
 export type CommandRecord = z.infer<typeof CommandRecord>;
 

@@ -1,6 +1,7 @@
 // Turns proposed commands into recorded ones: one batch at a time, each command whole or not at all.
 import { createHash } from 'node:crypto';
 import type { Blocker, Command, CommandRecord, Proposal } from '../../protocol/command.ts';
+import { mustGo } from '../../workers/rules/reasons.ts';
 import { hasStatus } from '../kubernetes/client.ts';
 import { recordOf, UNTOUCHED } from './api.ts';
 import { chooseBatch } from './batch.ts';
@@ -97,6 +98,7 @@ export class Admission {
     this.#nextTurn = since + command.remove.length;
     const record: CommandRecord = { version: 1, id, reason: command.reason, phase: 'waiting', since, launch };
     const names = command.remove.map(({ name }) => name);
+    if (launch.length > 0 && !mustGo(command.reason)) record.paidBy = names;
     for (const name of names) progressAt.set(view.machine(name)?.claim?.pool, view.now);
     if (launch.length > 0) {
       this.#launched = { from: proposal };

@@ -32,6 +32,10 @@ function budgetBlocker(places: Places, { claim }: Machine): Blocker {
   };
 }
 
+/** Karpenter waits for ever on a deleted node whose pod may not be evicted. */
+const keepsPlace = ({ name, record, deleting, node }: Machine, view: View) =>
+  deleting ? view.podVeto(view.pods.on(name)) !== undefined : !record && !node?.ready;
+
 export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Input): Batch {
   const batch: Batch = { chosen: [], held: new Map() };
   const places = view.places();
@@ -77,8 +81,8 @@ export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Inp
     const machine = view.machine(name)!;
     const pool = machine.claim?.pool;
     if (!blocked.has(pool)) {
-      const broken = places.holders(pool).filter(({ record, deleting, node }) => !record && !deleting && !node?.ready);
-      blocked.set(pool, new Set(broken.map((holder) => holder.name)));
+      const stuck = places.holders(pool).filter((holder) => keepsPlace(holder, view));
+      blocked.set(pool, new Set(stuck.map((holder) => holder.name)));
     }
     const others = blocked.get(pool)!.size - Number(blocked.get(pool)!.has(name));
     return others < view.allowed(pool, reason) || !hold(name, budgetBlocker(places, machine));

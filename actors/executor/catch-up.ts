@@ -2,6 +2,7 @@
 import type { NodeFact } from '../../protocol/cluster/facts.ts';
 import { needsEviction } from '../../workers/rules/vetoes.ts';
 import { isDrained, isTouched, listNodes, ownPart, podsOn } from './api.ts';
+import { loadMemory } from './memory.ts';
 import type { Term } from './term.ts';
 
 async function showsEvictions(term: Term, { name }: NodeFact): Promise<boolean> {
@@ -11,7 +12,7 @@ async function showsEvictions(term: Term, { name }: NodeFact): Promise<boolean> 
 
 /** Whether the snapshot shows every taint, record, launch, deletion and eviction that the API does. */
 export async function hasCaughtUp(term: Term): Promise<boolean> {
-  const { kube, provider, replica } = term.io;
+  const { kube, provider, replica, namespace } = term.io;
   const [nodes, claims] = await Promise.all([listNodes(kube), provider.claims()]);
   const { tables } = replica.state;
   const showsNodes = nodes.every((node) => {
@@ -23,5 +24,7 @@ export async function hasCaughtUp(term: Term): Promise<boolean> {
     return shown?.uid === uid ? shown.deleting === deleting : !command;
   });
   if (!showsNodes || !showsClaims) return false;
-  return (await Promise.all(nodes.filter(isDrained).map((node) => showsEvictions(term, node)))).every(Boolean);
+  const { stored } = await loadMemory(kube, namespace);
+  const drained = nodes.filter((node) => isDrained(node) || stored?.givenBack[node.uid]);
+  return (await Promise.all(drained.map((node) => showsEvictions(term, node)))).every(Boolean);
 }

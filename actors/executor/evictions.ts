@@ -59,6 +59,10 @@ export class Evictions {
 
   readonly isEvicted = (pod: PodFact) => this.#byUid.has(pod.uid);
 
+  anyFrom(nodes: string[]): boolean {
+    return [...this.#byUid.values()].some(({ pod }) => nodes.includes(pod.node));
+  }
+
   get open(): number {
     return this.#byUid.size;
   }

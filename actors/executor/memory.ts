@@ -52,13 +52,20 @@ const ConfigMap = z.object({
   data: z.object({ memory: z.string().optional() }).optional(),
 });
 
+const configMapsIn = (namespace: string) => ({ apiVersion: 'v1', plural: 'configmaps', namespace });
+
+/** `stored` is `undefined` if it is damaged or from a later release. */
+export async function loadMemory(kube: KubeClient, namespace: string) {
+  const target = { ...configMapsIn(namespace), name: OWN_OBJECT_NAME };
+  const found = ConfigMap.optional().parse(await unlessMissing(kube.get(target)));
+  return { target, found, stored: found?.data?.memory ? readJson(Memory, found.data.memory) : EMPTY_MEMORY };
+}
+
 /** Adds to what is stored. Resolves to false, and writes nothing, if that is damaged or from a later release. */
 export function saveMemory(kube: KubeClient, namespace: string, memory: Memory, now: number): Promise<boolean> {
-  const configMaps = { apiVersion: 'v1', plural: 'configmaps', namespace };
-  const target = { ...configMaps, name: OWN_OBJECT_NAME };
+  const configMaps = configMapsIn(namespace);
   return retryConflicts(async () => {
-    const found = ConfigMap.optional().parse(await unlessMissing(kube.get(target)));
-    const stored = found?.data?.memory ? readJson(Memory, found.data.memory) : EMPTY_MEMORY;
+    const { target, found, stored } = await loadMemory(kube, namespace);
     if (!stored) return false;
     const data = { memory: JSON.stringify(merge([stored, memory], now)) };
     if (found) await kube.patch(target, { metadata: found.metadata, data });

@@ -11,7 +11,7 @@ export type Observed = {
   /** A veto on the node, its pool or its pods. */
   veto?: string;
   replacements: 'ready' | 'booting' | { failed: string };
-  /** The drain taint: `written` until the snapshot shows it. */
+  /** The drain taint: `written` until the snapshot shows it, and shows it within the budget. */
   taint: 'absent' | 'written' | 'shown';
   /** Pods other than daemons and mirrors, terminating ones included. */
   pods: number;

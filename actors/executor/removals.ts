@@ -1,12 +1,12 @@
 // Takes each node of a command through its phases, at its own pace.
 import type { PodFact } from '../../protocol/cluster/facts.ts';
 import type { CommandRecord } from '../../protocol/command.ts';
-import { allowance } from '../../workers/rules/budgets.ts';
+import { allowance, type Places } from '../../workers/rules/budgets.ts';
 import { needsEviction } from '../../workers/rules/vetoes.ts';
 import { holdsNode, isDrained, podsOn, recordOf, UNTOUCHED } from './api.ts';
 import { INSPECTION } from './limits.ts';
 import { step, type Observed } from './removal.ts';
-import { readiness, type Readiness } from './replacements.ts';
+import { readiness, unpaid, type Readiness } from './replacements.ts';
 import type { Term } from './term.ts';
 import type { Removal, View } from './view.ts';
 import { isMoving, Watchdog, type Watch } from './watchdog.ts';
@@ -40,6 +40,7 @@ export class Removals {
       progressAt.set(claim?.pool, view.now);
       io.reporter.outcome(name, record, 'removed', record.phase === 'deleting' ? record.reason : 'somebody deleted it');
     }
+    this.#confirmPlaces(view);
     const due: Due = { start: [], drain: [] };
     const moving = new Map<string, boolean>();
     const commands = new Map<string, Readiness>();
@@ -47,7 +48,7 @@ export class Removals {
       const { name, record } = removal;
       const watch = this.watchdog.of(removal)!;
       const kind = `${record.id}/${record.phase}`;
-      const replacements = commands.get(kind) ?? readiness(record, view, beganAt);
+      const replacements = commands.get(kind) ?? unpaid(record, view, this.#term) ?? readiness(record, view, beganAt);
       commands.set(kind, replacements);
       const run = (work: () => Promise<unknown>) => jobs.run(`node/${name}`, work);
       const action = step(this.#observe(removal, watch, replacements, view, moving), view.now);
@@ -94,6 +95,19 @@ export class Removals {
     });
   }
 
+  /**
+   * Another leader's taint, or one that was given up for lost, may land after a place was counted as free. A watch keeps
+   * its order, so a snapshot that shows a taint shows all earlier ones, and the later node can wait.
+   */
+  #confirmPlaces(view: View): void {
+    const unplaced = view.removals.filter((one) => one.record.phase === 'draining' && !this.watchdog.of(one)!.placed);
+    let places: Places | undefined;
+    for (const removal of unplaced.filter(({ node }) => isDrained(node))) {
+      places ??= view.places(new Set(unplaced));
+      this.watchdog.of(removal)!.placed = places.take(removal, removal.record.reason);
+    }
+  }
+
   #observe(
     removal: Removal,
     watch: Watch,
@@ -115,7 +129,7 @@ export class Removals {
       writing: unseen.isWriting(name),
       veto: watch.veto ?? vetoOf(removal, pods, view),
       replacements,
-      taint: !isDrained(unseen.latest(node)) ? 'absent' : isDrained(node) ? 'shown' : 'written',
+      taint: !isDrained(unseen.latest(node)) ? 'absent' : watch.placed ? 'shown' : 'written',
       pods: holding.length,
       inspectedAt: watch.inspectedAt,
       stuck: watch.stuck,

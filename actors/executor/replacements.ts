@@ -4,6 +4,7 @@ import { offeringKey } from '../../protocol/cluster/state.ts';
 import type { CommandRecord, Launch } from '../../protocol/command.ts';
 import type { Places } from '../../workers/rules/budgets.ts';
 import type { Machine } from '../../workers/rules/machines.ts';
+import { spendingLimit } from '../../workers/rules/saving.ts';
 import { holdsNode, isDrained } from './api.ts';
 import { PATIENCE } from './limits.ts';
 import type { Topic } from './memory.ts';
@@ -34,6 +35,27 @@ function readinessOf(launch: Launch, { phase, since }: CommandRecord, view: View
 export function readiness(record: CommandRecord, view: View, termBeganAt: number): Readiness {
   const all = record.launch.map((launch) => readinessOf(launch, record, view, termBeganAt));
   return all.find((one) => typeof one === 'object') ?? (all.includes('booting') ? 'booting' : 'ready');
+}
+
+/**
+ * Guarantee 5, once a node of the command has been given back: the rest must still pay for the launches. A replacement
+ * that has pods, or soon will, stays in any case, and then every node that goes is a gain.
+ */
+export function unpaid(
+  { id, launch, paidBy = [] }: CommandRecord,
+  view: View,
+  { evictions }: Term,
+): Failed | undefined {
+  const machines = paidBy.flatMap((name) => view.machine(name) ?? []);
+  const going = machines.filter(({ record, deleting }) => deleting || record?.id === id);
+  const kept = machines.find((machine) => !going.includes(machine));
+  if (!kept) return undefined;
+  const replacements = launch.flatMap(({ name }) => view.machineOfClaim(name) ?? []);
+  if (replacements.some(({ name }) => view.pods.on(name).some(holdsNode)) || evictions.anyFrom(paidBy))
+    return undefined;
+  const spent = launch.reduce((sum, { price }) => sum + (price ?? Infinity), 0);
+  const freed = going.reduce((sum, machine) => sum + (view.priceOf(machine) ?? 0), 0);
+  return spent <= spendingLimit(freed) ? undefined : { failed: `without ${kept.name} its command would not save 10%` };
 }
 
 /** Successors of evicted pods may yet come to an empty replacement, for this long at most. */

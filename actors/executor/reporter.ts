@@ -2,7 +2,6 @@
 import type { Blocker, Command, CommandRecord } from '../../protocol/command.ts';
 import { dollars, stamp, type Progress } from '../../protocol/events.ts';
 import { subjects } from '../../protocol/subjects.ts';
-import { labelsOf, PriceList } from '../../workers/market/price-list.ts';
 import { deadlineOf } from '../../workers/rules/machines.ts';
 import type { Bus } from '../runtime/bus.ts';
 import type { Clock } from '../runtime/clock.ts';
@@ -21,7 +20,6 @@ export class Reporter {
   /** Why proposed nodes have not been admitted. */
   blockers = new Map<string, Blocker>();
   readonly #options: Options;
-  readonly #prices = new WeakMap<View, PriceList>();
 
   constructor(options: Options) {
     this.#options = options;
@@ -29,11 +27,9 @@ export class Reporter {
 
   decision(id: string, { reason, remove, launch, moves, unplaced }: Command, view: View): void {
     const { cluster, bus, log, dryRun } = this.#options;
-    const prices = this.#prices.get(view) ?? new PriceList(view.state, view.machines, 'live');
-    this.#prices.set(view, prices);
     const nodes = remove.map(({ name }) => name);
     const machines = nodes.flatMap((name) => view.machine(name) ?? []);
-    const freed = sum(machines.map((machine) => prices.priceOf(machine.pool, labelsOf(machine))));
+    const freed = sum(machines.map((machine) => view.priceOf(machine)));
     const spent = sum(launch.map(({ price }) => price));
     const saving = dollars(freed === null || spent === null ? null : freed - spent);
     const expiry = machines.map((machine) => ({

@@ -2,6 +2,7 @@
 import type { ClaimFact, Memory, NodeFact, PodFact } from '../../protocol/cluster/facts.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import type { Blocker, CommandRecord, Reason } from '../../protocol/command.ts';
+import { labelsOf, PriceList } from '../../workers/market/price-list.ts';
 import { Places } from '../../workers/rules/budgets.ts';
 import { machinesOf, type Machine } from '../../workers/rules/machines.ts';
 import { canRecover, nodeVeto, pdbLookup, podVeto } from '../../workers/rules/vetoes.ts';
@@ -36,6 +37,7 @@ export class View {
   readonly #byClaim: Map<string | undefined, Machine>;
   #pdbsOf?: ReturnType<typeof pdbLookup>;
   #budgets?: Places;
+  #prices?: PriceList;
 
   constructor(sources: Sources) {
     const { state, pods, unseen, now } = (this.#sources = sources);
@@ -63,15 +65,20 @@ export class View {
     return (this.#pdbsOf ??= pdbLookup(this.state.tables.pdbs.values()));
   }
 
-  /** A ledger to take places from. */
-  places(): Places {
+  priceOf(machine: Machine): number | null {
+    return (this.#prices ??= new PriceList(this.state, this.machines, 'live')).priceOf(machine.pool, labelsOf(machine));
+  }
+
+  /** A ledger to take places from. The `unplaced` nodes count as waiting, whatever their phase. */
+  places(unplaced?: ReadonlySet<Machine>): Places {
     const { unseen, discarding } = this.#sources;
     // A replacement that is being discarded has no record, but is out of service all the same.
     const isTainted = ({ node, claim }: Machine) =>
       (node && isDrained(unseen.latest(node))) || (claim && discarding.has(claim.name));
-    const machines = this.machines.map((machine) =>
-      !machine.record && isTainted(machine) ? { ...machine, deleting: true } : machine,
-    );
+    const machines = this.machines.map((machine): Machine => {
+      if (unplaced?.has(machine)) return { ...machine, record: { ...machine.record!, phase: 'waiting' } };
+      return !machine.record && isTainted(machine) ? { ...machine, deleting: true } : machine;
+    });
     return new Places(machines, this.now);
   }
 

@@ -19,6 +19,8 @@ export class Watch {
   veto: string | undefined;
   /** Its pods will fit once other commands' replacements are up. */
   parked = false;
+  /** The snapshot has shown its taint, and that no earlier one took the same place in the budget. */
+  placed = false;
   #stuck: { since: number; confirmedAt: number; message: string } | undefined;
   #evictionsLeft: number | undefined;
 

@@ -31,9 +31,15 @@ export function openMarked(world: World): void {
   }
 }
 
-/** Pending pods that have a place keep it. */
+/** Pending pods that have a place keep it, even if the only one is on a node that is marked to go. */
 export function placeUnbound(world: World): void {
-  place(world.cluster, world.unbound, forecaster(world));
+  const { cluster, hosts, unbound } = world;
+  const { failed } = place(cluster, unbound, forecaster(world));
+  if (failed.length === 0) return;
+  const marked = hosts.filter((host) => host.sound && host.machine?.node && host.sim.openAt < 0 && !isDraining(host));
+  for (const { sim } of marked) cluster.reopen(sim);
+  place(cluster, failed, forecaster(world));
+  for (const { sim } of marked) cluster.close(sim);
 }
 
 /** Plays out all that is in flight, in its order. The drained nodes stay in the cluster, closed. */
