@@ -1,0 +1,49 @@
+// Guarantee 3: no more nodes are out of service than their pool allows.
+import { holds, isDraining, isHealthy, nameOf, poolOf, recordOf } from '../cluster/read.ts';
+import { allowance } from './vetoes.ts';
+
+const turnOf = (node) => `${nameOf(node)} ${recordOf(node)?.id}`;
+
+export class Budgets {
+  readonly #simulation;
+  /** Since when each node has been deleting or NotReady. */
+  readonly #outSince = new Map();
+  readonly #begun = new Set();
+  /** A percentage is taken of the most nodes that the pool has had. */
+  readonly #largest = new Map();
+
+  constructor(simulation) {
+    const { store } = (this.#simulation = simulation);
+    for (const node of store.all('nodes')) this.#follow(node);
+    store.listen(({ plural, after }) => plural === 'nodes' && after && this.#follow(after));
+  }
+
+  tainted(node, known) {
+    const wasOut = (name) =>
+      this.#outSince.get(name) < known && holds(this.#simulation.store.find('nodeclaims', name), 'Initialized');
+    this.#check(node, (other) => (isDraining(other) && recordOf(other)) || wasOut(nameOf(other)));
+  }
+
+  /** At each step that hurts: an eviction, or the deletion of its claim. */
+  begun(node) {
+    if (this.#begun.has(turnOf(node))) return;
+    this.#begun.add(turnOf(node));
+    this.#check(node, (other) => this.#begun.has(turnOf(other)));
+  }
+
+  #peers = (node) => this.#simulation.store.all('nodes').filter((other) => poolOf(other) === poolOf(node));
+
+  #follow(node) {
+    if (isHealthy(node)) this.#outSince.delete(nameOf(node));
+    else if (!this.#outSince.has(nameOf(node))) this.#outSince.set(nameOf(node), this.#simulation.clock.now());
+    this.#largest.set(poolOf(node), Math.max(this.#peers(node).length, this.#largest.get(poolOf(node)) ?? 0));
+  }
+
+  #check(node, holdsPlace) {
+    const { store, uphold } = this.#simulation;
+    const [pool, holders] = [store.find('nodepools', poolOf(node)), this.#peers(node).filter(holdsPlace)];
+    // A freeze, or a pool that has gone, is a veto and is judged as one.
+    const allowed = (pool && allowance(pool, this.#largest.get(poolOf(node)))) || Infinity;
+    uphold(3, holders.length <= allowed, `${holders.map(nameOf).join(', ')} are in a budget of ${allowed}`);
+  }
+}

@@ -1,0 +1,75 @@
+// ebb's real actors, each in a simulated process that is started again when it ends.
+import { runExecutor } from '../../../actors/executor/index.ts';
+import { runIngest } from '../../../actors/ingest/index.ts';
+import { runSelectors } from '../../../actors/selectors/index.ts';
+import { DEFAULT_POLICY } from '../../../protocol/cluster/state.ts';
+import { createWorker } from '../../../workers/entry.ts';
+import { inlinePool } from '../../support/workers.ts';
+import { Api } from './api.ts';
+import { Nats } from './bus.ts';
+import { Process } from './process.ts';
+
+const ACTORS = { ingest: runIngest, selectors: runSelectors, executor: runExecutor };
+/** How long a task takes, so that the cluster can change under it. Selectors rest for ten times as long as they work. */
+const TASK_MS = { executor: [1, 60], selectors: [20, 200] };
+
+export class Fleet {
+  readonly api;
+  readonly nats;
+  /** The latest process of each name. An executor's name is its identity in the Lease. */
+  readonly processes = new Map();
+  readonly #options;
+
+  constructor(options) {
+    this.#options = options;
+    this.api = new Api(options.cluster);
+    this.nats = new Nats(options.cluster.dice, options.overhear);
+  }
+
+  start(role, name = role) {
+    const { cluster, dryRun = false, note, fail } = this.#options;
+    const process = new Process(role, name, cluster.clock);
+    this.processes.set(name, process);
+    const say = (...words) => process.dead || note(`${name}: ${words.at(-1)}`);
+    ACTORS[role]({
+      cluster: 'simulated',
+      namespace: 'kube-system',
+      identity: name,
+      dryRun,
+      policy: DEFAULT_POLICY,
+      catalog: { source: 'simulation', region: null, date: null, builtIn: false, types: cluster.types },
+      clock: process.clock,
+      signal: process.stop.signal,
+      kube: this.api.clientOf(process),
+      bus: this.nats.busOf(process),
+      pool: this.#poolOf(process),
+      log: { debug: say, info: say, warn: say, error: say },
+      onProblem() {},
+    }).then(
+      () => (process.dead = true),
+      (error) => fail(`${name} threw ${error.stack}`),
+    );
+    return process;
+  }
+
+  /** Kills it, and starts its successor after `downMs`. */
+  crash(process, downMs) {
+    process.dead = true;
+    this.#options.cluster.clock.after(downMs, () => {
+      if (this.processes.get(process.name) === process) this.start(process.role, process.name);
+    });
+  }
+
+  #poolOf(process) {
+    const { cluster, fail } = this.#options;
+    const pool = inlinePool(1, createWorker());
+    return {
+      ...pool,
+      async run(...task) {
+        const answer = await pool.run(...task).catch((error) => fail(`task ${task[0]} threw ${error.stack}`));
+        await process.clock.sleep(cluster.dice.between(...TASK_MS[process.role]));
+        return answer;
+      },
+    };
+  }
+}

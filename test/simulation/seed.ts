@@ -1,0 +1,43 @@
+// What a seed stands for: a cluster, a storm of faults, and the calm after it.
+import { finish } from './checks/finished.ts';
+import { FAULTS } from './faults.ts';
+import { MEDDLING } from './meddling.ts';
+import { scenarioOf } from './scenario.ts';
+import { diceOfSeed, Simulation } from './simulation.ts';
+
+const STORM_MS = 30_000;
+
+/**
+ * Most blows fall just before or after one of the executor's calls lands, since that is where the races are. Each seed
+ * has only a few kinds of them, so that no kind is always drowned out by the rest.
+ */
+function brew(simulation) {
+  const { dice, clock, fleet, note } = simulation;
+  const faults = dice.some(Object.values(FAULTS), 4).map((fault) => () => note(`! ${fault(simulation)}`));
+  const meddling = dice.maybe(0.6, () => dice.some(Object.values(MEDDLING), 3)) ?? [];
+  const blows = [...faults, ...meddling.map((meddle) => () => meddle(simulation))];
+  const strike = () => dice.pick(...blows)();
+  dice.times(1, 3, () => clock.after(dice.between(0, dice.pick(500, STORM_MS)), strike));
+
+  let left = dice.between(2, 10);
+  const eagerness = dice.pick(0.05, 0.15, 0.4);
+  const spy = ({ process, verb, target }) => {
+    if (process.role !== 'executor' || target.plural === 'leases') return;
+    const isWrite = verb !== 'get' && verb !== 'list';
+    if (dice.chance(isWrite ? eagerness : eagerness / 8) && left-- > 0) clock.after(dice.between(0, 20), strike);
+  };
+  fleet.api.spies.add(spy);
+  clock.after(STORM_MS, () => fleet.api.spies.delete(spy));
+}
+
+/** `violation` is the first guarantee that was broken, if any. */
+export async function runSeed(seed: number) {
+  const simulation = new Simulation(scenarioOf(diceOfSeed(seed))).start();
+  if (simulation.dice.chance(0.3)) simulation.fleet.start('executor', 'standby');
+  brew(simulation);
+  const violation = await simulation
+    .run(STORM_MS)
+    .then(() => finish(simulation))
+    .catch((error) => error.message);
+  return { simulation, violation };
+}
