@@ -104,7 +104,8 @@ export class Removals {
     let places: Places | undefined;
     for (const removal of unplaced.filter(({ node }) => isDrained(node))) {
       places ??= view.places(new Set(unplaced));
-      this.watchdog.of(removal)!.placed = places.take(removal, removal.record.reason);
+      const isOutAnyway = removal.deleting || !removal.node.ready;
+      this.watchdog.of(removal)!.placed = isOutAnyway || places.take(removal, removal.record.reason);
     }
   }
 

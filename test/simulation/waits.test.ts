@@ -90,4 +90,9 @@ test('a replacement that is not Ready in 10 minutes is removed, nothing is drain
   assert.match(pausedPools.default.message, /never became ready/);
 });
 
+test('H11 an empty node that has been NotReady for days and holds the only place is removed', async () => {
+  const simulation = simulate([pool('default', { budgets: [{ nodes: '1' }] }), machine('broken', { ready: false })]);
+  await until(simulation, MINUTE, () => nodeNames(simulation).length === 0);
+});
+
 test.run();
