@@ -44,7 +44,8 @@ export class Money {
 
   #pay = (nodes, prices) => 10 * sum(prices) <= 9 * sum(nodes.map(this.#simulation.cluster.priceOf));
 
-  #goingAt = (id, time) => [...this.#membersOf(id).values()].flatMap(({ node, leftAt }) => (leftAt >= time ? node : []));
+  #goingAt = (id, time) =>
+    [...this.#membersOf(id).values()].flatMap(({ node, leftAt }) => (leftAt >= time ? node : []));
 
   #membersOf(id) {
     if (!this.#members.has(id)) this.#members.set(id, new Map());

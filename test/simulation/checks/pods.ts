@@ -27,7 +27,11 @@ export class Pods {
     if (!owner || !isReady(pod) || pdbOf(store, pod)) return;
     const { replicas } = owner.spec;
     const down = replicas - podsOf(store, nameOf(owner)).filter(isHealthy).length;
-    uphold(4, down <= Math.max(1, replicas / 4), `evicted ${name}, and ${down} of ${replicas} replicas are unavailable`);
+    uphold(
+      4,
+      down <= Math.max(1, replicas / 4),
+      `evicted ${name}, and ${down} of ${replicas} replicas are unavailable`,
+    );
   }
 
   #created(successor) {
