@@ -55,6 +55,8 @@ export const CommandRecord = z.object({
   launch: z.array(Launch),
   /** The names of all its nodes, if it launches in order to save. */
   paidBy: z.array(z.string()).optional(),
+  /** Pods on the node may have been taken out of their ReplicaSets, and must be put back if it stays. */
+  surging: z.boolean().optional(),
 });
 export type CommandRecord = z.infer<typeof CommandRecord>;
 

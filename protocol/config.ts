@@ -2,7 +2,11 @@
 import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { Policy } from './cluster/facts.ts';
-import { DEFAULT_POLICY } from './cluster/state.ts';
+import { DEFAULT_BUDGETS, DEFAULT_POLICY } from './cluster/state.ts';
+import { parseDuration } from './duration.ts';
+import { budgetOf } from './reduce/budgets.ts';
+import { groupPool } from './reduce/group.ts';
+import { isWellFormedSelector, selectorOf } from './reduce/selectors.ts';
 
 const nearest = (word: string, valid: readonly string[]) => {
   const lowered = valid.map((one) => one.toLowerCase());
@@ -36,6 +40,55 @@ const onOrOff = (fallback: boolean) =>
     )
     .default(fallback);
 
+const NODES = 'must be a count or a percentage, such as 3 or 10%';
+const DURATION = 'must be a duration, such as 30m or 8h';
+const duration = z.string(DURATION).refine((text) => (parseDuration(text) ?? 0) > 0, DURATION);
+
+/** As a NodePool has them. */
+const budgets = z.array(
+  section({
+    nodes: z.coerce.string().regex(/^\d+%?$/, NODES),
+    reasons: z.array(oneOf(['Empty', 'Drifted', 'Underutilized']), 'must be a list').optional(),
+    schedule: z.string('must be a cron schedule').optional(),
+    duration: duration.optional(),
+  }).refine((budget) => !budget.schedule === !budget.duration, 'must have both a schedule and a duration, or neither'),
+  'must be a list of budgets',
+);
+
+const name = (of: string) =>
+  z
+    .string(`must be the name of ${of}`)
+    .regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, `must be the name of ${of}: up to 63 of a-z, 0-9 and "-"`);
+
+const labelValue = z.string('must be text. Put it in quotes');
+
+const selector = section({
+  matchLabels: z.record(z.string(), labelValue, 'must map labels to values').optional(),
+  matchExpressions: z
+    .array(
+      section({
+        key: z.string('must be the key of a label'),
+        operator: oneOf(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+        values: z.array(labelValue, 'must be a list').optional(),
+      }),
+      'must be a list',
+    )
+    .optional(),
+})
+  .transform(selectorOf)
+  .refine(isWellFormedSelector, 'must have values with In and NotIn, and none with Exists and DoesNotExist')
+  .refine(
+    (requirements) => requirements?.length,
+    'must have matchLabels or matchExpressions, or it would take every node',
+  );
+
+const groups = z
+  .array(
+    section({ name: name('a group'), selector, budgets: budgets.optional(), giveBackAfter: duration.default('30m') }),
+    'must be a list of groups',
+  )
+  .refine((all) => new Set(all.map((group) => group.name)).size === all.length, 'must each have a name of their own');
+
 const { deprovisioners, scoring } = DEFAULT_POLICY;
 
 export const Config = section({
@@ -52,11 +105,14 @@ export const Config = section({
     consolidation: onOrOff(deprovisioners.consolidation),
   }).prefault({}),
   scoring: oneOf(Policy.shape.scoring.options).default(scoring),
+  /** For pools that have none of their own. */
+  budgets: budgets.optional(),
+  /** The plain nodes that ebb may drain. */
+  groups: groups.optional(),
+  /** Where lone replicas surge without being annotated. */
+  surgeNamespaces: z.array(name('a namespace'), 'must be a list of namespaces').optional(),
   /** Where ebb keeps its Lease and its ConfigMap. */
-  namespace: z
-    .string('must be the name of a namespace')
-    .regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, 'must be the name of a namespace: up to 63 of a-z, 0-9 and "-"')
-    .default('kube-system'),
+  namespace: name('a namespace').default('kube-system'),
   /** A file or URL. `--catalog` overrides it. */
   catalog: z.string('must be a file or a URL').min(1, 'must be a file or a URL').optional(),
 });
@@ -64,4 +120,17 @@ export type Config = z.infer<typeof Config>;
 
 export const defaultConfig = (): Config => Config.parse({ version: 1 });
 
-export const policyOf = ({ deprovisioners, scoring }: Config): Policy => ({ deprovisioners, scoring });
+export function policyOf({ deprovisioners, scoring, surgeNamespaces, ...config }: Config): Policy {
+  const budgets = config.budgets?.map(budgetOf);
+  const groups = config.groups?.map(({ name, selector, giveBackAfter, budgets: own }) => ({
+    selector,
+    pool: groupPool(name, own?.map(budgetOf) ?? budgets ?? DEFAULT_BUDGETS, parseDuration(giveBackAfter)!),
+  }));
+  return {
+    deprovisioners,
+    scoring,
+    ...(budgets && { budgets }),
+    ...(groups && { groups }),
+    ...(surgeNamespaces && { surgeNamespaces }),
+  };
+}

@@ -35,6 +35,7 @@ export const Decision = Event.extend({
   /** Pods that will wait, because their node is past its deadline. */
   unplaced: z.array(z.object({ pod: z.string(), message: z.string() })).optional(),
   expiry: z.array(z.object({ node: z.string(), lifetimeMs: z.number(), overdueMs: z.number() })).optional(),
+  drift: z.array(z.object({ node: z.string(), message: z.string() })).optional(),
 });
 export type Decision = z.infer<typeof Decision>;
 

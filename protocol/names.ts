@@ -18,19 +18,41 @@ export const BETA_LABELS: Readonly<Record<string, string>> = {
 };
 
 export const NODE_POOL = 'karpenter.sh/nodepool';
+export const PROVISIONER = 'karpenter.sh/provisioner-name';
+export const PROVISIONER_HASH = 'karpenter.sh/provisioner-hash';
 export const CAPACITY_TYPE = 'karpenter.sh/capacity-type';
 export const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
 export const KARPENTER_DISRUPTED_TAINT = 'karpenter.sh/disrupted';
 
 /** Annotation on a pool: ebb may act on its nodes. */
 export const ADOPTED = 'kube-ebb.io/adopted';
+/** What `ADOPTED` says once ebb has stopped acting but the fence is still its own: a release can be run again. */
+export const RELEASING = 'releasing';
+/** Annotation on a Provisioner: the TTLs and the switch that adoption took out of its spec. */
+export const CARRIED = 'kube-ebb.io/carried';
+/** Annotation on a Provisioner, as `hash@generation`: what ebb last computed of its spec. */
+export const HASHED = 'kube-ebb.io/hashed';
 /** Annotation on a node: the command that is removing it. */
 export const RECORD = 'kube-ebb.io/record';
 /** Label on a replacement claim: the id of the command that launched it. */
 export const COMMAND = 'kube-ebb.io/command';
+/** Annotation on a Deployment: whether its lone replica gets a Ready successor before it goes. */
+export const SURGE = 'kube-ebb.io/surge';
+/** Label on a pod that waits for that successor. It stands in for `pod-template-hash`, and keeps its value. */
+export const SURGING = 'kube-ebb.io/surging';
 /** `PreferNoSchedule` taint: the node is due to go, so pods should not be moved onto it. */
 export const MARK_TAINT = 'kube-ebb.io/leaving';
 /** `NoSchedule` taint: the node is being drained and holds a place in the budget. */
 export const DRAIN_TAINT = 'kube-ebb.io/draining';
+/**
+ * Their keys on a plain node. Cluster Autoscaler copies any other taint into its template of a group, and then thinks that
+ * a new node would take no pod.
+ */
+export const PLAIN_TAINTS = {
+  [MARK_TAINT]: 'status-taint.cluster-autoscaler.kubernetes.io/kube-ebb-leaving',
+  [DRAIN_TAINT]: 'status-taint.cluster-autoscaler.kubernetes.io/kube-ebb-draining',
+};
+/** A group of plain nodes goes by this and its name. No Karpenter pool can have a slash in its own. */
+export const GROUP_PREFIX = 'group/';
 /** Name of the Lease and of the ConfigMap that ebb keeps in each cluster. */
 export const OWN_OBJECT_NAME = 'kube-ebb';

@@ -99,14 +99,17 @@ command(
   'adopt <pool>',
   "let ebb remove a pool's nodes, and stop Karpenter from doing so",
   [kubeconfig, context, config, dryRun('show the change without making it')],
-  { 'ebb adopt default': 'opt the NodePool "default" in' },
+  { 'ebb adopt default': 'opt the NodePool or Provisioner "default" in' },
 ).action(async (pool: string, flags: AdoptFlags) => (await import('./adopt.ts')).adopt(pool, flags));
 
 command(
   'release <pool>',
   'give a pool back to Karpenter, and undo what ebb had under way in it',
   [kubeconfig, context, config, dryRun('show the change without making it')],
-  { 'ebb release default': 'works whether or not ebb is running' },
+  {
+    'ebb release default': 'works whether or not ebb is running',
+    'ebb release group/workers --config ebb.yaml': 'cleans up a group of plain nodes',
+  },
 ).action(async (pool: string, flags: ReleaseFlags) => (await import('./release.ts')).release(pool, flags));
 
 command(

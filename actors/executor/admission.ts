@@ -99,7 +99,7 @@ export class Admission {
     const record: CommandRecord = { version: 1, id, reason: command.reason, phase: 'waiting', since, launch };
     const names = command.remove.map(({ name }) => name);
     if (launch.length > 0 && !mustGo(command.reason)) record.paidBy = names;
-    for (const name of names) progressAt.set(view.machine(name)?.claim?.pool, view.now);
+    for (const name of names) progressAt.set(view.machine(name)?.poolName, view.now);
     if (launch.length > 0) {
       this.#launched = { from: proposal };
       this.#commandsWriting++;

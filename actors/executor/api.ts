@@ -2,7 +2,8 @@
 import { z } from 'zod';
 import type { ClaimFact, NodeFact, PodFact, PoolFact } from '../../protocol/cluster/facts.ts';
 import type { CommandRecord } from '../../protocol/command.ts';
-import { DRAIN_TAINT, MARK_TAINT, RECORD } from '../../protocol/names.ts';
+import { DRAIN_TAINT, MARK_TAINT, PLAIN_TAINTS, RECORD } from '../../protocol/names.ts';
+import { usualKey } from '../../protocol/reduce/node.ts';
 import { Reducer } from '../../protocol/reduce/reducer.ts';
 import { hasStatus, unlessMissing, type KubeClient } from '../kubernetes/client.ts';
 import { listAll } from '../kubernetes/list.ts';
@@ -15,7 +16,8 @@ const listingInFull = new WeakSet<KubeClient>();
 /** Listing it costs nothing and tells the present resource version. */
 const UNUSED_NAMESPACE = 'kube-ebb-unused';
 
-type Facts = { Node: NodeFact; Pod: PodFact; NodeClaim: ClaimFact; NodePool: PoolFact };
+type Facts = { Node: NodeFact; Pod: PodFact } & Record<'NodeClaim' | 'Machine', ClaimFact> &
+  Record<'NodePool' | 'Provisioner', PoolFact>;
 
 /** The object as the snapshot would show it, so that the same rules judge both. A finished pod has no fact. */
 export const factOf = <Kind extends keyof Facts>(kind: Kind, object: unknown) =>
@@ -58,10 +60,11 @@ function patchFor(object: unknown, node: NodeFact, edit: NodeEdit) {
   const { record, marked = isMarked(node), drained = isDrained(node) } = edit;
   const sameRecord = record === undefined || (record === null && node.record === undefined);
   if (sameRecord && marked === isMarked(node) && drained === isDrained(node)) return undefined;
+  const keyOf = (usual: keyof typeof PLAIN_TAINTS) => (node.pool === undefined ? PLAIN_TAINTS[usual] : usual);
   const taints = [
-    ...spec.taints.filter(({ key }) => key !== MARK_TAINT && key !== DRAIN_TAINT),
-    ...(marked ? [{ key: MARK_TAINT, effect: 'PreferNoSchedule' }] : []),
-    ...(drained ? [{ key: DRAIN_TAINT, effect: 'NoSchedule' }] : []),
+    ...spec.taints.filter(({ key }) => ![MARK_TAINT, DRAIN_TAINT].includes(usualKey(key))),
+    ...(marked ? [{ key: keyOf(MARK_TAINT), effect: 'PreferNoSchedule' }] : []),
+    ...(drained ? [{ key: keyOf(DRAIN_TAINT), effect: 'NoSchedule' }] : []),
   ];
   return {
     metadata: { ...metadata, ...(!sameRecord && { annotations: { [RECORD]: record && JSON.stringify(record) } }) },
@@ -123,10 +126,19 @@ export async function podsOn(kube: KubeClient, node: string): Promise<PodFact[]>
 /** Terminating pods count: a node outlives them. */
 export const holdsNode = (pod: PodFact) => pod.shape.role === 'workload';
 
+export const podTarget = ({ key, shape: { namespace } }: PodFact) => ({
+  ...PODS,
+  namespace,
+  name: key.slice(namespace.length + 1),
+});
+
 /** `held` by a PDB, or by an API server that is throttling. */
-export async function evict(kube: KubeClient, { key, uid, shape }: PodFact): Promise<'evicted' | 'held' | 'gone'> {
-  const { namespace } = shape;
-  const name = key.slice(namespace.length + 1);
+export async function evict(
+  kube: KubeClient,
+  pod: PodFact,
+  resourceVersion?: string,
+): Promise<'evicted' | 'held' | 'gone'> {
+  const { namespace, name } = podTarget(pod);
   try {
     await kube.create(
       { ...PODS, namespace, name, subresource: 'eviction' },
@@ -134,7 +146,7 @@ export async function evict(kube: KubeClient, { key, uid, shape }: PodFact): Pro
         apiVersion: 'policy/v1',
         kind: 'Eviction',
         metadata: { namespace, name },
-        deleteOptions: { preconditions: { uid } },
+        deleteOptions: { preconditions: { uid: pod.uid, resourceVersion } },
       },
     );
     return 'evicted';

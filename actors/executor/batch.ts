@@ -18,8 +18,8 @@ type Input = {
   knowsLaunches: (proposal: Proposal) => boolean;
 };
 
-function budgetBlocker(places: Places, { claim }: Machine): Blocker {
-  const holders = places.holders(claim?.pool);
+function budgetBlocker(places: Places, { poolName }: Machine): Blocker {
+  const holders = places.holders(poolName);
   const named = holders
     .slice(0, MOST_NAMED)
     .map(({ name, node }) => (node?.ready ? name : `${name} (not Ready)`))
@@ -27,14 +27,16 @@ function budgetBlocker(places: Places, { claim }: Machine): Blocker {
   const more = holders.length > MOST_NAMED ? ` and ${holders.length - MOST_NAMED} more` : '';
   return {
     code: 'budget',
-    message: `the budget of pool ${claim?.pool} is held by ${named}${more}`,
-    object: claim?.pool,
+    message: `the budget of pool ${poolName} is held by ${named}${more}`,
+    object: poolName,
   };
 }
 
 /** Karpenter waits for ever on a deleted node whose pod may not be evicted. */
-const keepsPlace = ({ name, record, deleting, node }: Machine, view: View) =>
-  deleting ? view.podVeto(view.pods.on(name)) !== undefined : !record && !node?.ready;
+function keepsPlace(machine: Machine, view: View): boolean {
+  const { name, record, deleting, node } = machine;
+  return deleting ? view.podVeto(machine, view.pods.on(name)) !== undefined : !record && !node?.ready;
+}
 
 export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Input): Batch {
   const batch: Batch = { chosen: [], held: new Map() };
@@ -50,10 +52,10 @@ export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Inp
 
   const starting = new Set(startable.map(({ name }) => name));
   for (const removal of view.removals) {
-    const { name, claim, record } = removal;
+    const { name, poolName, record } = removal;
     if (starting.has(name)) places.take(removal, record.reason);
     else if (record.phase === 'waiting' && record.launch.length === 0) {
-      parked.set(claim?.pool, (parked.get(claim?.pool) ?? 0) + 1);
+      parked.set(poolName, (parked.get(poolName) ?? 0) + 1);
     }
   }
 
@@ -72,14 +74,14 @@ export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Inp
 
   function takePlace(name: string, reason: Reason): boolean {
     const machine = view.machine(name)!;
-    const pool = machine.claim?.pool;
+    const pool = machine.poolName;
     if ((parked.get(pool) ?? 0) >= view.allowed(pool, reason)) return false;
     return places.take(machine, reason) || !hold(name, budgetBlocker(places, machine));
   }
 
   function willGetPlace(name: string, reason: Reason): boolean {
     const machine = view.machine(name)!;
-    const pool = machine.claim?.pool;
+    const pool = machine.poolName;
     if (!blocked.has(pool)) {
       const stuck = places.holders(pool).filter((holder) => keepsPlace(holder, view));
       blocked.set(pool, new Set(stuck.map((holder) => holder.name)));
@@ -92,7 +94,7 @@ export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Inp
     // Two proposals do not know of each other's launches, and might buy the same room twice.
     if (!knowsLaunches(proposal) || (launchingFrom ?? proposal) !== proposal) return false;
     if (!remove.every(({ name }) => willGetPlace(name, reason))) return false;
-    const budget = Math.min(...remove.map(({ name }) => view.allowed(view.machine(name)!.claim?.pool, reason)));
+    const budget = Math.min(...remove.map(({ name }) => view.allowed(view.machine(name)!.poolName, reason)));
     const blocker = ahead.take(launch, budget);
     for (const { name } of remove) hold(name, blocker);
     if (!blocker) launchingFrom = proposal;

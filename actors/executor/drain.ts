@@ -4,9 +4,11 @@ import { needsEviction } from '../../workers/rules/vetoes.ts';
 import { evict } from './api.ts';
 import { willing, within } from './pacing.ts';
 import type { Removals } from './removals.ts';
+import { beginSurge } from './surges.ts';
 import type { Term } from './term.ts';
 import { inTurn, withPlace } from './turns.ts';
 import type { Removal, View } from './view.ts';
+import type { Watch } from './watchdog.ts';
 
 /** Fills the free places in the budgets. */
 export function startDrains(term: Term, removals: Removals, waiting: Removal[], view: View): void {
@@ -71,9 +73,9 @@ export function evictPods(term: Term, removals: Removals, draining: Removal[], v
       const watch = removals.watchdog.of(removal)!;
       term.evictions.add(pod, removal.record.reason, forecasts.get(pod.key) || undefined, present);
       term.jobs.run(`evict/${pod.uid}`, async () => {
-        if (!(await send(term, pod))) return;
+        if (!(await send(term, pod, watch))) return;
         watch.evicted(term.io.clock.now());
-        term.progressAt.set(removal.claim?.pool, watch.evictedAt);
+        term.progressAt.set(removal.poolName, watch.evictedAt);
       });
     }
   });
@@ -82,8 +84,10 @@ export function evictPods(term: Term, removals: Removals, draining: Removal[], v
 /** A refusal is not worth repeating at once. */
 const REFUSED_MS = 1000;
 
-async function send({ io, evictions }: Term, pod: PodFact): Promise<boolean> {
-  const result = await evict(io.kube, pod).catch((error: unknown) => {
+async function send(term: Term, pod: PodFact, watch: Watch): Promise<boolean> {
+  const { io, evictions } = term;
+  const move = async () => (await beginSurge(term, pod, watch)) ?? evict(io.kube, pod);
+  const result = await move().catch((error: unknown) => {
     evictions.failed(pod, io.clock.now());
     throw error;
   });

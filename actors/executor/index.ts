@@ -11,7 +11,7 @@ import { Replica } from '../runtime/replica.ts';
 import { scoped } from '../runtime/scope.ts';
 import { Alarm } from './alarm.ts';
 import { isDrained, nodeEditor } from './api.ts';
-import { karpenterV1 } from './karpenter-v1.ts';
+import { karpenter } from './karpenter.ts';
 import { Lease } from './lease.ts';
 import { LEASE, PATIENCE } from './limits.ts';
 import { dryPass, livePass, type Pass } from './loop.ts';
@@ -141,7 +141,7 @@ class Executor {
     let term: Term | undefined;
     await scoped(async (signal) => {
       const kube = kubeFor(signal);
-      const provider = karpenterV1(kube);
+      const provider = karpenter(kube);
       term = new Term({
         ...this.#options,
         kube,
@@ -175,7 +175,7 @@ class Executor {
   async #undoAll(why: string): Promise<boolean> {
     const { clock, log } = this.#options;
     const kube = this.#lease.guard(this.#alive);
-    const hands = { kube, clock, provider: karpenterV1(kube), editNode: nodeEditor(kube) };
+    const hands = { kube, clock, provider: karpenter(kube), editNode: nodeEditor(kube) };
     try {
       const { nodes, replacements, unreadable } = await findLeftovers(hands);
       const [deleted] = await Promise.all([

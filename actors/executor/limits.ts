@@ -31,6 +31,8 @@ export const PATIENCE = {
   slowMs: HOUR,
   /** For a successor to turn Ready. */
   startingMs: 15 * MINUTE,
+  /** For a surging pod's successor to turn Ready, and the pod to be evicted. */
+  surgeMs: 10 * MINUTE,
   /** For an evicted pod's successor to appear, once the pod is gone. */
   successorMs: 2 * MINUTE,
   /** With a pool in which nothing progresses, before its marks come off and its waiting nodes are given back. */
@@ -57,3 +59,6 @@ export const BACKOFFS = {
   pausedPools: { firstMs: 5 * MINUTE, mostMs: 2 * HOUR },
   cameBack: { firstMs: HOUR, mostMs: 24 * HOUR },
 };
+
+/** How long a group is paused when its autoscaler has left a drained node standing. */
+export const UNWANTED_MS = 6 * HOUR;

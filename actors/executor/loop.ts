@@ -7,6 +7,7 @@ import { Marks } from './marks.ts';
 import { saveMemory } from './memory.ts';
 import { Removals } from './removals.ts';
 import { Orphans } from './replacements.ts';
+import { Surges } from './surges.ts';
 import type { Term } from './term.ts';
 import type { View } from './view.ts';
 
@@ -26,6 +27,7 @@ export function dryPass(term: Term): Pass {
 export function livePass(term: Term): Pass {
   const [removals, orphans, marks] = [new Removals(term), new Orphans(term), new Marks(term)];
   const admission = new Admission(term, { dryRun: false });
+  const surges = new Surges(term, removals.watchdog);
   let caughtUp = false;
   return () => {
     if (!caughtUp) {
@@ -39,9 +41,11 @@ export function livePass(term: Term): Pass {
     const { start, drain } = removals.reconcile(view);
     marks.reconcile(view);
     if (!marks.arePending(view.now)) evictPods(term, removals, drain, view);
+    surges.reconcile(view, drain);
     startDrains(term, removals, start, view);
     const startable = start.filter((removal) => !removals.watchdog.of(removal)?.parked);
     admission.reconcile(view, startable);
+    tendPools(term, view);
     settleDoubts(term, view);
     save(term);
     return view.removals.length > 0;
@@ -55,6 +59,12 @@ function followEvictions(term: Term, view: View): void {
   term.io.reporter.forecast.misses += misses;
   for (const { key, shape } of cameBack) {
     term.backOff('cameBack', shape.owner!.uid, `the successor of ${key} found no room, and a node was launched`);
+  }
+}
+
+function tendPools({ io, jobs, stamp }: Term, { state }: View): void {
+  for (const { name, untended } of state.tables.pools.values()) {
+    if (untended) jobs.ask(`tend/${name}`, stamp, () => io.provider.editPool(name, 'tend'));
   }
 }
 

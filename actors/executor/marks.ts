@@ -26,7 +26,7 @@ export class Marks {
   reconcile(view: View): void {
     const { io, jobs, unseen, beganAt, openedEarly } = this.#term;
     const proposed = io.proposals.marks(view.now);
-    const pools = new Set([...proposed.keys()].map((name) => view.machine(name)?.claim?.pool));
+    const pools = new Set([...proposed.keys()].map((name) => view.machine(name)?.poolName));
     this.#proposedSince = new Map([...pools].map((pool) => [pool, this.#proposedSince.get(pool) ?? view.now]));
     // A predecessor's marks stay until the selectors have been heard, or its plan would be lost with them.
     const listening = view.now - beganAt < PATIENCE.plannerMs && !io.proposals.areAllIn(view.now);
@@ -60,13 +60,13 @@ export class Marks {
   }
 
   #mayMark(machine: Machine, reason: Reason, isOn: boolean, view: View): boolean {
-    const pool = machine.claim?.pool;
+    const pool = machine.poolName;
     const progressAt = Math.max(
       this.#proposedSince.get(pool) ?? view.now,
       this.#term.progressAt.get(pool) ?? -Infinity,
     );
     if (view.now - progressAt >= PATIENCE.poolMs || view.nodeVeto(machine, reason) || view.pause(machine)) return false;
     // Selectors drop a node that gains a vetoed pod, so the pods are looked at only once.
-    return isOn || !view.podVeto(view.pods.on(machine.name));
+    return isOn || !view.podVeto(machine, view.pods.on(machine.name));
   }
 }

@@ -38,11 +38,11 @@ export function merge(memories: Memory[], now: number): Memory {
 }
 
 /** Failures during one backoff count once: they are one outage, met by several commands. */
-export function remember(memory: Memory, topic: Topic, key: string, message: string, now: number): Memory {
+export function remember(memory: Memory, topic: Topic, key: string, message: string, now: number, leastMs = 0): Memory {
   if (backoff(memory, topic, key, now) !== undefined) return memory;
   const { firstMs, mostMs } = BACKOFFS[topic];
   const failures = (entry(memory, topic, key)?.failures ?? 0) + 1;
-  const until = now + Math.min(mostMs, firstMs * 2 ** (failures - 1));
+  const until = now + Math.max(leastMs, Math.min(mostMs, firstMs * 2 ** (failures - 1)));
   const added = { [key]: { until, failures, message: message.slice(0, MOST_MESSAGE) } };
   return merge([memory, { ...EMPTY_MEMORY, [topic]: added }], now);
 }
@@ -87,8 +87,8 @@ export class Recollection {
     return this.#all;
   }
 
-  add(topic: Topic, key: string, message: string, now: number): void {
-    const added = remember(this.#all, topic, key, message, now);
+  add(topic: Topic, key: string, message: string, now: number, leastMs?: number): void {
+    const added = remember(this.#all, topic, key, message, now, leastMs);
     if (added !== this.#all) this.#all = this.#own = this.unsaved = added;
   }
 }

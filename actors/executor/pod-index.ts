@@ -23,6 +23,7 @@ type Controller = { uid: string; owner?: Owner; replicas?: number };
 
 /** Pods by node and by workload, kept up change by change: a pass of the loop must not scan the cluster's pods. */
 export class PodIndex {
+  readonly surging = new Set<PodFact>();
   readonly #pods = new Map<string, PodFact>();
   readonly #byNode = new Groups<PodFact>();
   readonly #byController = new Groups<PodFact>();
@@ -65,11 +66,13 @@ export class PodIndex {
     const old = this.#pods.get(key);
     if (old) {
       this.#pods.delete(key);
+      this.surging.delete(old);
       this.#byNode.delete(old.node, old);
       this.#byController.delete(old.shape.owner?.uid ?? '', old);
     }
     if (pod) {
       this.#pods.set(key, pod);
+      if (pod.surging) this.surging.add(pod);
       this.#byNode.add(pod.node, pod);
       this.#byController.add(pod.shape.owner?.uid ?? '', pod);
     }

@@ -11,6 +11,12 @@ export type Claim = ClaimFact & {
 /** A launch that is ready to send. Sending it twice buys one machine. */
 export type Order = () => Promise<ClaimFact>;
 
+/** The steps of a hand-over, and `tend`, which brings an adopted pool's hash up to date. */
+export type Step = 'adopt' | 'standDown' | 'handBack' | 'tend';
+
+/** `patch` is absent if the step was already done. `title` names the pool, and `manifest` the edits, for people. */
+export type PoolEdit = { patch: object | undefined; title: string; manifest: string };
+
 /** Every read goes to the API, not to the snapshot. */
 export type Provider = {
   pool(name: string): Promise<PoolFact | undefined>;
@@ -20,9 +26,8 @@ export type Provider = {
   /** Writes nothing. */
   prepare(launch: Launch, command: string): Promise<{ order: Order } | { refused: string }>;
   /** Cannot be undone. With a `resourceVersion` it fails if the claim has changed at all. */
-  terminate(claim: { name: string; uid: string; resourceVersion?: string }): Promise<void>;
+  terminate(claim: ClaimFact, resourceVersion?: string): Promise<void>;
   /** Makes a replacement a node like any other. */
   keep(claim: ClaimFact): Promise<void>;
-  /** Resolves to the change, or to nothing if that step was already done. */
-  handOver(pool: string, step: 'adopt' | 'standDown' | 'handBack', dryRun?: boolean): Promise<object | undefined>;
+  editPool(pool: string, step: Step, dryRun?: boolean): Promise<PoolEdit>;
 };

@@ -23,10 +23,12 @@ export type Observed = {
   evictedAt: number;
   /** When something last moved that it waits for. */
   activeAt: number;
+  /** It has no claim to delete: once empty it is left to its autoscaler, for this long. */
+  giveBackAfterMs?: number;
 };
 
 export type Step =
-  { next: 'wait' | 'start' | 'inspect' | 'drain' | 'finish' | 'delete' } | { next: 'giveBack'; why: string };
+  { next: 'wait' | 'start' | 'inspect' | 'drain' | 'finish' | 'delete' } | { next: 'giveBack' | 'giveUp'; why: string };
 
 const giveBack = (why: string): Step => ({ next: 'giveBack', why });
 
@@ -45,7 +47,11 @@ export function step(node: Observed, now: number): Step {
   }
 
   if (node.taint === 'absent') return giveBack('somebody took its taint off');
-  if (record.phase === 'deleting') return { next: 'delete' };
+  if (record.phase === 'deleting') {
+    if (node.giveBackAfterMs === undefined) return { next: 'delete' };
+    if (now - record.since < node.giveBackAfterMs) return { next: 'wait' };
+    return { next: 'giveUp', why: 'its autoscaler did not remove it once it was empty' };
+  }
   const settled = node.taint === 'shown' && now - record.since >= SETTLE_MS;
   if (node.pods === 0 && settled) return { next: 'finish' };
   if (now - node.activeAt >= PATIENCE.stalledMs || now - node.evictedAt >= PATIENCE.slowMs) {

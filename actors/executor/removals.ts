@@ -2,12 +2,16 @@
 import type { PodFact } from '../../protocol/cluster/facts.ts';
 import type { CommandRecord } from '../../protocol/command.ts';
 import { allowance, type Places } from '../../workers/rules/budgets.ts';
+import { driftOf } from '../../workers/rules/drift.ts';
+import { groupOf, isTakenByAutoscaler } from '../../workers/rules/machines.ts';
+import { budgetsOf } from '../../workers/rules/pace.ts';
 import { needsEviction } from '../../workers/rules/vetoes.ts';
-import { holdsNode, isDrained, podsOn, recordOf, UNTOUCHED } from './api.ts';
-import { INSPECTION } from './limits.ts';
+import { holdsNode, isDrained, podsOn, recordOf } from './api.ts';
+import { INSPECTION, UNWANTED_MS } from './limits.ts';
 import { step, type Observed } from './removal.ts';
 import { readiness, unpaid, type Readiness } from './replacements.ts';
 import type { Term } from './term.ts';
+import { giveBack } from './undo.ts';
 import type { Removal, View } from './view.ts';
 import { isMoving, Watchdog, type Watch } from './watchdog.ts';
 
@@ -16,13 +20,13 @@ export type Due = { start: Removal[]; drain: Removal[] };
 
 function vetoOf(removal: Removal, pods: PodFact[], view: View): string | undefined {
   const { reason, phase } = removal.record;
-  const veto = view.nodeVeto(removal, reason) ?? view.podVeto(pods);
+  const veto = view.nodeVeto(removal, reason) ?? view.podVeto(removal, pods);
   if (veto) return veto.message;
   const arrival = pods.find(phase === 'deleting' ? holdsNode : needsEviction);
   if (arrival && (reason === 'empty' || phase === 'deleting')) return `${arrival.key} has landed on it`;
   if (phase !== 'waiting') return undefined;
   // A change to the pool that is rolled back ends the drift.
-  return reason === 'drifted' && !removal.claim?.drift ? 'it is no longer drifted' : view.pause(removal)?.message;
+  return reason === 'drifted' && !driftOf(removal) ? 'it is no longer drifted' : view.pause(removal)?.message;
 }
 
 export class Removals {
@@ -36,8 +40,8 @@ export class Removals {
   /** Starts every step that needs no simulation. */
   reconcile(view: View): Due {
     const { io, jobs, progressAt, beganAt } = this.#term;
-    for (const { name, record, claim } of this.watchdog.follow(view)) {
-      progressAt.set(claim?.pool, view.now);
+    for (const { name, record, poolName } of this.watchdog.follow(view)) {
+      progressAt.set(poolName, view.now);
       io.reporter.outcome(name, record, 'removed', record.phase === 'deleting' ? record.reason : 'somebody deleted it');
     }
     this.#confirmPlaces(view);
@@ -70,6 +74,11 @@ export class Removals {
           break;
         case 'delete':
           run(() => this.#delete(removal, watch));
+          break;
+        case 'giveUp':
+          // The group may be at its least size, and then the next node would be drained in vain too.
+          this.#term.backOff('pausedPools', removal.poolName!, `${name}: ${action.why}`, UNWANTED_MS);
+          run(() => this.#giveBack(removal, action.why));
           break;
         case 'giveBack':
           if (typeof replacements === 'object' && replacements.blame) {
@@ -117,16 +126,17 @@ export class Removals {
     moving: Map<string, boolean>,
   ): Observed {
     const { unseen, progressAt } = this.#term;
-    const { name, node, claim, record } = removal;
+    const { name, node, poolName, record } = removal;
     const pods = view.pods.on(name);
     const holding = pods.filter(holdsNode);
     if (record.phase !== 'waiting' && isMoving(holding, view, moving)) {
-      progressAt.set(claim?.pool, (watch.activeAt = view.now));
+      progressAt.set(poolName, (watch.activeAt = view.now));
     }
-    const waitingSince = Math.max(record.since, progressAt.get(claim?.pool) ?? this.#term.beganAt);
+    const isLeft = !removal.claim && record.phase === 'deleting';
+    const waitingSince = Math.max(record.since, progressAt.get(poolName) ?? this.#term.beganAt);
     return {
       record,
-      leaving: removal.deleting || unseen.latest(node).deleting,
+      leaving: removal.deleting || unseen.latest(node).deleting || (isLeft && isTakenByAutoscaler(removal)),
       writing: unseen.isWriting(name),
       veto: watch.veto ?? vetoOf(removal, pods, view),
       replacements,
@@ -136,6 +146,7 @@ export class Removals {
       stuck: watch.stuck,
       evictedAt: watch.evictedAt,
       activeAt: record.phase === 'waiting' ? waitingSince : watch.activeAt,
+      giveBackAfterMs: removal.pool?.giveBackAfterMs,
     };
   }
 
@@ -144,24 +155,25 @@ export class Removals {
     const { io, unseen, evictions } = this.#term;
     const { name, record } = removal;
     const at = io.clock.now();
-    const [node, pods, claim, pool] = await Promise.all([
+    const [node, pods, claim, claimsPool] = await Promise.all([
       unseen.editNode(name, () => undefined),
       podsOn(io.kube, name),
-      io.provider.claim(removal.claim!.name),
-      io.provider.pool(removal.claim!.pool),
+      removal.claim && io.provider.claim(removal.claim.name),
+      removal.claim && io.provider.pool(removal.claim.pool),
     ]);
     const found = recordOf(node);
     // The read has corrected the view, so the next pass knows what to do.
     if (!node || node.deleting || found?.id !== record.id || found.phase !== record.phase || !isDrained(node))
       return false;
-    if (claim?.uid !== removal.claim!.uid || claim.deleting) {
-      unseen.terminated(removal.claim!);
+    if (removal.claim && (claim?.uid !== removal.claim.uid || claim.deleting)) {
+      unseen.terminated(removal.claim);
       return false;
     }
     const view = this.#term.view();
-    const frozen = pool && allowance(pool.budgets, record.reason, 1, view.now) === 0;
+    const pool = claim ? claimsPool : groupOf(node, view.state.policy);
+    const frozen = pool && allowance(budgetsOf(pool, view.state.policy), record.reason, 1, view.now) === 0;
     watch.veto ??= vetoOf({ ...removal, node, claim, pool }, pods, view);
-    watch.veto ??= frozen ? `the budget of pool ${claim.pool} is now 0` : undefined;
+    watch.veto ??= frozen ? `the budget of pool ${pool.name} is now 0` : undefined;
     evictions.survived(pods.filter(needsEviction), at);
     if (watch.veto === undefined) watch.inspected(pods, at);
     return watch.veto === undefined;
@@ -170,8 +182,7 @@ export class Removals {
   /** The one step that cannot be undone, so nothing comes between the last look and it. */
   async #delete(removal: Removal, watch: Watch): Promise<void> {
     if (!(await this.#inspect(removal, watch)) || !this.#term.trusted) return;
-    const { name, uid } = removal.claim!;
-    await this.#term.io.provider.terminate({ name, uid });
+    await this.#term.io.provider.terminate(removal.claim!);
     this.#term.unseen.terminated(removal.claim!);
   }
 
@@ -182,9 +193,9 @@ export class Removals {
       return unseen.terminated(claim);
     }
     this.#term.backOff('givenBack', node.uid, why);
-    await unseen.editNode(name, (found) =>
-      recordOf(found)?.id === record.id && !found.deleting ? UNTOUCHED : undefined,
-    );
+    const hands = { kube: io.kube, editNode: unseen.editNode };
+    for (const pod of await giveBack(hands, name, (found) => recordOf(found)?.id === record.id))
+      this.#term.evictions.refused(pod);
     io.reporter.outcome(name, record, 'kept', why);
   }
 }

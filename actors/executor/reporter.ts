@@ -2,7 +2,8 @@
 import type { Blocker, Command, CommandRecord } from '../../protocol/command.ts';
 import { dollars, stamp, type Progress } from '../../protocol/events.ts';
 import { subjects } from '../../protocol/subjects.ts';
-import { deadlineOf } from '../../workers/rules/machines.ts';
+import { describeDrift } from '../../workers/rules/drift.ts';
+import { deadlineOf, lifetimeOf } from '../../workers/rules/machines.ts';
 import type { Bus } from '../runtime/bus.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
@@ -34,7 +35,7 @@ export class Reporter {
     const saving = dollars(freed === null || spent === null ? null : freed - spent);
     const expiry = machines.map((machine) => ({
       node: machine.name,
-      lifetimeMs: machine.claim?.lifetimeMs ?? 0,
+      lifetimeMs: lifetimeOf(machine) ?? 0,
       overdueMs: view.now - deadlineOf(machine),
     }));
     bus.publish(subjects.decisions(cluster), {
@@ -50,6 +51,9 @@ export class Reporter {
       saving,
       ...(unplaced.length > 0 && { unplaced }),
       ...(reason === 'expired' && { expiry }),
+      ...(reason === 'drifted' && {
+        drift: machines.map((one) => ({ node: one.name, message: describeDrift(one) ?? '' })),
+      }),
     });
     const types = launch.map(({ instanceType }) => instanceType ?? 'a new node').join(', ');
     const what = `${dryRun ? 'would remove' : 'removing'} ${nodes.join(', ')} (${reason})`;

@@ -89,7 +89,7 @@ export class Term {
     return pool.run(task, replica.snapshot, { now: clock.now(), mode: 'live', recent }, input);
   }
 
-  backOff(topic: Topic, key: string, message: string): void {
-    this.memory.add(topic, key, message, this.io.clock.now());
+  backOff(topic: Topic, key: string, message: string, leastMs?: number): void {
+    this.memory.add(topic, key, message, this.io.clock.now(), leastMs);
   }
 }

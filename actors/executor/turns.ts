@@ -26,7 +26,7 @@ export function inTurn(waiting: Removal[], view: View): Removal[] {
   const lanesOf = ({ name }: Removal) => view.pods.on(name).filter(needsEviction).map(laneOf);
   const join = (removal: Removal) => lanesOf(removal).forEach(({ key }) => queued.set(key, (queued.get(key) ?? 0) + 1));
   view.removals.filter(({ record }) => record.phase === 'draining').forEach(join);
-  const reach = MOST_BUDGETS_OVERTAKEN * view.allowed(first.claim?.pool, first.record.reason);
+  const reach = MOST_BUDGETS_OVERTAKEN * view.allowed(first.poolName, first.record.reason);
   const unhindered = waiting.slice(0, reach).filter((removal) => {
     const goes = lanesOf(removal).every(({ key, width }) => (queued.get(key) ?? 0) <= width);
     if (goes) join(removal);

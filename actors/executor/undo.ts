@@ -1,12 +1,14 @@
 // Takes back what ebb has under way, from the API alone: at a stop, without NATS, and for `ebb release`.
-import type { NodeFact } from '../../protocol/cluster/facts.ts';
-import { NODE_POOL } from '../../protocol/names.ts';
+import type { NodeFact, PodFact } from '../../protocol/cluster/facts.ts';
+import { DEFAULT_POLICY } from '../../protocol/cluster/state.ts';
+import { groupOf } from '../../workers/rules/machines.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
 import type { Clock } from '../runtime/clock.ts';
 import { holdsNode, isTouched, listNodes, podsOn, recordOf, retryConflicts, UNTOUCHED, type EditNode } from './api.ts';
 import { inParallel, WIDTH } from './jobs.ts';
 import { SETTLE_MS } from './limits.ts';
 import type { Claim, Provider } from './provider.ts';
+import { putBack } from './surge-api.ts';
 
 export type Hands = { kube: KubeClient; provider: Provider; editNode: EditNode; clock: Clock };
 
@@ -23,9 +25,9 @@ export const discard = ({ kube, provider, editNode, clock }: Hands, name: string
   retryConflicts(async () => {
     const claim = await provider.claim(name);
     if (!claim?.command || claim.deleting) return false;
-    const { uid, nodeName } = claim;
+    const { nodeName } = claim;
     if (!nodeName) {
-      await provider.terminate(claim);
+      await provider.terminate(claim, claim.resourceVersion);
       return true;
     }
     const isEmpty = async () => {
@@ -37,7 +39,7 @@ export const discard = ({ kube, provider, editNode, clock }: Hands, name: string
       const node = await editNode(nodeName, (found) => (isFree(found) ? { drained: true } : undefined));
       await clock.sleep(SETTLE_MS);
       if (isFree(node) && (await isEmpty())) {
-        await provider.terminate({ name, uid });
+        await provider.terminate(claim);
         return true;
       }
     }
@@ -46,13 +48,17 @@ export const discard = ({ kube, provider, editNode, clock }: Hands, name: string
     return false;
   });
 
-/** Of one pool, or of the whole cluster. */
-export async function findLeftovers({ kube, provider }: Hands, pool?: string): Promise<Leftovers> {
+/** Of one pool, or of the whole cluster. `policy` tells which plain nodes are in a group. */
+export async function findLeftovers(
+  { kube, provider }: Hands,
+  pool?: string,
+  policy = DEFAULT_POLICY,
+): Promise<Leftovers> {
   // Claims first: a record is written before its claims, so none is found without its command.
   const claims = await provider.claims();
   const all = await listNodes(kube);
   const claimOf = new Map(claims.map((claim) => [claim.providerId || claim.name, claim]));
-  const poolOf = (node: NodeFact) => claimOf.get(node.providerId)?.pool ?? node.labels[NODE_POOL];
+  const poolOf = (node: NodeFact) => claimOf.get(node.providerId)?.pool ?? node.pool ?? groupOf(node, policy)?.name;
   const live = all.filter((node) => isTouched(node) && !node.deleting && !claimOf.get(node.providerId)?.deleting);
 
   // A command that spans pools cannot go on without the part that is in this one.
@@ -70,14 +76,31 @@ export async function findLeftovers({ kube, provider }: Hands, pool?: string): P
   };
 }
 
+/**
+ * Takes all of ebb's off a node that `isMeant`. Its surging pods go back first, while the record still tells of them,
+ * and are what it resolves to.
+ */
+export async function giveBack(
+  { kube, editNode }: Pick<Hands, 'kube' | 'editNode'>,
+  name: string,
+  isMeant: (node: NodeFact) => boolean,
+): Promise<PodFact[]> {
+  const mayGo = (node: NodeFact) => isMeant(node) && !node.deleting;
+  const node = await editNode(name, (found) => (mayGo(found) && !recordOf(found)?.surging ? UNTOUCHED : undefined));
+  if (!node || !mayGo(node) || !recordOf(node)?.surging) return [];
+  const pods = (await podsOn(kube, name)).filter(({ surging }) => surging);
+  await inParallel(pods, WIDTH, (pod) => putBack(kube, pod));
+  await editNode(name, (found) => (mayGo(found) ? UNTOUCHED : undefined));
+  return pods;
+}
+
 /** Resolves to the names of the replacements that were deleted. */
 export async function undo(hands: Hands, { nodes, replacements }: Omit<Leftovers, 'unreadable'>): Promise<string[]> {
   const deleted: string[] = [];
-  const giveBack = ({ name, uid }: NodeFact) =>
-    hands.editNode(name, (node) => (node.uid === uid && !node.deleting ? UNTOUCHED : undefined));
+  const restore = ({ name, uid }: NodeFact) => giveBack(hands, name, (node) => node.uid === uid);
   // Those that keep pods off come first, in case there is no time for the rest.
   const byUrgency = nodes.toSorted((a, b) => Number(Boolean(b.record)) - Number(Boolean(a.record)));
-  await inParallel(byUrgency, WIDTH, giveBack).finally(() =>
+  await inParallel(byUrgency, WIDTH, restore).finally(() =>
     inParallel(replacements, WIDTH, async ({ name }) => (await discard(hands, name)) && deleted.push(name)),
   );
   return deleted;

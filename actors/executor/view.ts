@@ -5,7 +5,7 @@ import type { Blocker, CommandRecord, Reason } from '../../protocol/command.ts';
 import { labelsOf, PriceList } from '../../workers/market/price-list.ts';
 import { Places } from '../../workers/rules/budgets.ts';
 import { machinesOf, type Machine } from '../../workers/rules/machines.ts';
-import { canRecover, nodeVeto, pdbLookup, podVeto } from '../../workers/rules/vetoes.ts';
+import { canRecover, needsEviction, nodeVeto, pdbLookup, podVeto } from '../../workers/rules/vetoes.ts';
 import { isDrained } from './api.ts';
 import { backoff, type Topic } from './memory.ts';
 import type { PodIndex } from './pod-index.ts';
@@ -79,7 +79,7 @@ export class View {
       if (unplaced?.has(machine)) return { ...machine, record: { ...machine.record!, phase: 'waiting' } };
       return !machine.record && isTainted(machine) ? { ...machine, deleting: true } : machine;
     });
-    return new Places(machines, this.now);
+    return new Places(machines, this.now, ({ name }) => !this.pods.on(name).some(needsEviction));
   }
 
   /** The whole budget, held or not. */
@@ -89,22 +89,22 @@ export class View {
 
   /** Why ebb may not be removing this node at all, its pods aside. */
   nodeVeto(machine: Machine, reason: Reason): Blocker | undefined {
-    const pool = machine.claim?.pool;
+    const pool = machine.poolName;
     const veto = nodeVeto(machine, this.state, 'live');
     if (veto || this.allowed(pool, reason) > 0) return veto;
     return { code: 'budget', message: `the budget of pool ${pool} allows no ${reason} node to go`, object: pool };
   }
 
   /** Why nothing new may start on this node for now. */
-  pause({ node, claim }: Machine): Blocker | undefined {
-    const paused = claim && this.backoff('pausedPools', claim.pool);
-    if (paused) return { code: 'paused', message: `pool ${claim.pool} is paused: ${paused}`, object: claim.pool };
+  pause({ node, poolName }: Machine): Blocker | undefined {
+    const paused = poolName && this.backoff('pausedPools', poolName);
+    if (paused) return { code: 'paused', message: `pool ${poolName} is paused: ${paused}`, object: poolName };
     const givenBack = node && this.backoff('givenBack', node.uid);
     return givenBack ? { code: 'paused', message: `it was given back: ${givenBack}` } : undefined;
   }
 
-  podVeto(pods: PodFact[]): Blocker | undefined {
-    const context = { now: this.now, pdbsOf: this.pdbsOf, recovers: canRecover };
+  podVeto({ claim }: Machine, pods: PodFact[]): Blocker | undefined {
+    const context = { now: this.now, pdbsOf: this.pdbsOf, recovers: canRecover, plain: !claim };
     for (const pod of pods) {
       const veto = podVeto(pod, context);
       if (veto) return veto;

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { Config, defaultConfig } from '../../protocol/config.ts';
+import { isActive } from '../../workers/rules/schedule.ts';
 import { openFile, wholeText } from './bytes.ts';
 import { isUrl } from './catalog.ts';
 import { LIMITS } from './limits.ts';
@@ -24,6 +25,21 @@ export async function loadConfig(path?: string): Promise<Config> {
       `${keys.length > 0 ? `"${keys.join('.')}"` : 'the file'} ${issue.message}`,
     );
   }
+  checkSchedules(config, (keys, says) => badAt(placeOfKey(text, start, keys), `"${keys.join('.')}" ${says}`));
   if (config.catalog === undefined || isUrl(config.catalog)) return config;
   return { ...config, catalog: resolve(dirname(path), config.catalog) };
+}
+
+/** A schedule that cannot be read would freeze its pools without a word. */
+function checkSchedules(config: Config, bad: (keys: PropertyKey[], says: string) => Error): void {
+  const lists = [
+    { path: ['budgets'], budgets: config.budgets },
+    ...(config.groups ?? []).map(({ budgets }, index) => ({ path: ['groups', index, 'budgets'], budgets })),
+  ];
+  for (const { path, budgets = [] } of lists) {
+    for (const [index, { schedule }] of budgets.entries()) {
+      if (schedule !== undefined && isActive(schedule, 0, 0) === undefined)
+        throw bad([...path, index, 'schedule'], 'must be five cron fields, or a macro such as @daily');
+    }
+  }
 }

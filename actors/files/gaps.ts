@@ -2,7 +2,7 @@
 import type { PodShape } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import { KIND_NAMES, KINDS, type KindName } from '../../protocol/kubernetes/kinds.ts';
-import { NODE_POOL } from '../../protocol/names.ts';
+import { NODE_POOL, PROVISIONER } from '../../protocol/names.ts';
 import type { Inventory } from './inventory.ts';
 import { listOf, plural } from './words.ts';
 
@@ -31,6 +31,19 @@ export function collectCommand(...kinds: KindName[]): string {
 
 const OWNER_KINDS: KindName[] = ['ReplicaSet', 'StatefulSet', 'Job', 'ReplicationController'];
 
+const unclaimed = (poolLabel: string, claim: KindName, pool: KindName): Check => ({
+  kinds: [claim, pool],
+  effect: 'They are kept, though they might go.',
+  missing({ state: { tables } }) {
+    const claimed = new Set([...tables.claims.values()].map(({ providerId }) => providerId));
+    const orphans = [...tables.nodes.values()].filter(
+      ({ labels, providerId }) =>
+        labels[poolLabel] && !(tables.pools.has(labels[poolLabel]) && claimed.has(providerId)),
+    );
+    return orphans.length > 0 && `the ${claim}s or ${pool}s of ${plural(orphans.length, 'Karpenter node')}`;
+  },
+});
+
 /** Most harmful first. */
 const CHECKS = {
   namespaces: {
@@ -52,18 +65,8 @@ const CHECKS = {
       return absent.size > 0 && `${plural(absent.size, 'node')} that pods run on (${listOf([...absent])})`;
     },
   },
-  karpenter: {
-    kinds: ['NodeClaim', 'NodePool'],
-    effect: 'They are kept, though they might go.',
-    missing({ state: { tables } }) {
-      const claimed = new Set([...tables.claims.values()].map((claim) => claim.providerId));
-      const orphans = [...tables.nodes.values()].filter(
-        ({ labels, providerId }) =>
-          labels[NODE_POOL] && !(tables.pools.has(labels[NODE_POOL]) && claimed.has(providerId)),
-      );
-      return orphans.length > 0 && `the NodeClaims or NodePools of ${plural(orphans.length, 'Karpenter node')}`;
-    },
-  },
+  karpenter: unclaimed(NODE_POOL, 'NodeClaim', 'NodePool'),
+  'karpenter-v1alpha5': unclaimed(PROVISIONER, 'Machine', 'Provisioner'),
   volumes: {
     kinds: ['PersistentVolume', 'PersistentVolumeClaim', 'StorageClass', 'CSINode'],
     effect: 'Where pods with volumes can go may be misjudged.',

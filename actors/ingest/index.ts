@@ -41,7 +41,10 @@ export const runIngest = (options: IngestOptions): Promise<void> => new Ingest(o
 class Ingest {
   readonly #options: IngestOptions;
   readonly #due = new Mailbox<'due'>(1);
-  readonly #ledger = new Ledger(() => this.#due.put('due'));
+  readonly #ledger = new Ledger(
+    () => this.#due.put('due'),
+    () => this.#options.clock.now(),
+  );
   readonly #feed: Feed;
   readonly #reflectors;
   #started = false;
@@ -57,6 +60,7 @@ class Ingest {
       (kind) => new Reflector(kube, clock, sourceOf(kind, namespace), this.#ledger.sinkFor(kind)),
     );
     this.#ledger.write({ table: 'catalog', key: ONLY, fact: catalog });
+    this.#ledger.write({ table: 'departures', key: ONLY, fact: clock.now() });
     this.#ledger.write({ table: 'policy', key: ONLY, fact: policy });
   }
 

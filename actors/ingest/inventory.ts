@@ -6,12 +6,13 @@ import { machinesOf, type Machine } from '../../workers/rules/machines.ts';
 export function inventoryOf(state: ClusterState): Omit<Inventory, 'cluster' | 'time'> {
   const machines = machinesOf(state);
   const sizes = new Map<string | undefined, number>();
-  for (const { claim } of machines) sizes.set(claim?.pool, (sizes.get(claim?.pool) ?? 0) + 1);
+  for (const { poolName } of machines) sizes.set(poolName, (sizes.get(poolName) ?? 0) + 1);
+  const pools = [...state.tables.pools.values(), ...(state.policy.groups ?? []).map(({ pool }) => pool)];
   return {
     nodes: state.tables.nodes.size,
     pods: state.pods.size,
     ...costOf(state, machines),
-    pools: [...state.tables.pools.values()].map(({ name, adopted, fenced }) => {
+    pools: pools.map(({ name, adopted, fenced }) => {
       return { name, adopted, fenced, nodes: sizes.get(name) ?? 0 };
     }),
     inFlight: commandsOf(machines),

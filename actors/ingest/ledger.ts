@@ -1,10 +1,12 @@
 // The ingest's own state of the cluster, and the changes to it that have not been sent.
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import type { PodFact } from '../../protocol/cluster/facts.ts';
 import { ClusterState, type Change } from '../../protocol/cluster/state.ts';
-import { keyOf, KINDS, type KindName } from '../../protocol/kubernetes/kinds.ts';
+import { keyOf, KIND_NAMES, KINDS, type KindName } from '../../protocol/kubernetes/kinds.ts';
 import { InvalidObject } from '../../protocol/kubernetes/parse.ts';
 import { Reducer } from '../../protocol/reduce/reducer.ts';
+import { needsEviction } from '../../workers/rules/vetoes.ts';
 import type { Sink } from '../kubernetes/reflector.ts';
 
 const Named = z.object({ metadata: z.object({ name: z.string(), namespace: z.string().optional() }) });
@@ -18,10 +20,18 @@ export class Ledger {
   readonly #listed = new Set<KindName>();
   readonly #unreadable = new Map<KindName, Map<string, string>>();
   readonly #unsent = new Map<string, Change>();
+  /** The rows of kinds that may each have an object for the same one: a migration leaves namesakes behind. */
+  readonly #rivals = new Map(
+    KIND_NAMES.filter((kind) => ['pools', 'claims'].includes(KINDS[kind].table)).map((kind) => [
+      kind,
+      new Map<string, Change>(),
+    ]),
+  );
   readonly #onChange: () => void;
+  readonly #now: () => number;
 
-  constructor(onChange: () => void) {
-    this.#onChange = onChange;
+  constructor(onChange: () => void, now: () => number) {
+    [this.#onChange, this.#now] = [onChange, now];
   }
 
   /** Every kind that has a sink has been listed. */
@@ -59,7 +69,7 @@ export class Ledger {
 
     const remove = ({ key }: { key: string }) => {
       unreadable.delete(key);
-      this.write({ table, key });
+      this.#offer(kind, { table, key });
     };
     const update = (entry: Entry) => {
       if ('unreadable' in entry) {
@@ -67,20 +77,41 @@ export class Ledger {
         this.#onChange();
       } else {
         unreadable.delete(entry.key);
-        this.write(entry);
+        this.#offer(kind, entry);
       }
     };
     const replace = (entries: Entry[]) => {
       const listed = new Set(entries.map(({ key }) => key));
       // Several kinds share the table of workloads, each under its own prefix.
       const prefix = table === 'workloads' ? `${kind}/` : '';
-      for (const key of this.state.rows(table).keys()) if (key.startsWith(prefix) && !listed.has(key)) remove({ key });
+      const known = this.#rivals.get(kind) ?? this.state.rows(table);
+      for (const key of known.keys()) if (key.startsWith(prefix) && !listed.has(key)) remove({ key });
       unreadable.clear();
       for (const entry of entries) update(entry);
       this.#listed.add(kind);
       this.#onChange();
     };
     return { digest: (object) => this.#digest(kind, object), replace, update, remove };
+  }
+
+  #offer(kind: KindName, change: Change): void {
+    const { table, key, fact } = change;
+    const own = this.#rivals.get(kind);
+    if (table === 'pods') this.#noteDeparture(key, fact);
+    if (table === 'nodes' && !fact) this.write({ table: 'departures', key });
+    if (!own) return this.write(change);
+    if (fact) own.set(key, change);
+    else own.delete(key);
+    const offers = [...this.#rivals.values()].map((rows) => rows.get(key));
+    this.write(offers.findLast((offer) => offer?.table === table) ?? change);
+  }
+
+  #noteDeparture(key: string, next: PodFact | undefined): void {
+    const { pods, tables } = this.state;
+    const pod = pods.get(key);
+    if (!pod || !needsEviction(pod) || (next?.node === pod.node && needsEviction(next))) return;
+    const pool = tables.pools.get(tables.nodes.get(pod.node)?.pool ?? '');
+    if (pool && !pool.reportsOnClaims) this.write({ table: 'departures', key: pod.node, fact: this.#now() });
   }
 
   #digest(kind: KindName, object: unknown): Entry {

@@ -103,11 +103,19 @@ export function clientFor(context: Context, clock: Clock): Connection {
       .then((body) => parse(Discovery, body).resources.some(({ name }) => name === plural))
       .catch((error: unknown) => !hasStatus(error, 404));
 
+  // RBAC answers before the router does, so a resource that is not even installed can be forbidden.
+  const forbiddenOrAbsent =
+    (collection: Collection, signal?: AbortSignal) =>
+    async (error: unknown): Promise<never> => {
+      if (!hasStatus(error, 403) || (await isServed(collection, signal))) throw error;
+      throw refusal(server, `read ${collection.plural}`, 404, {});
+    };
+
   return {
     cluster: context.name,
     server,
     close: () => transport.close(),
-    get: (target, options) => call('get', target, options),
+    get: (target, options) => call('get', target, options).catch(forbiddenOrAbsent(target, options?.signal)),
     create: (where, body, options) => call('create', where, options, { body }),
     replace: (target, body, options) => call('update', target, options, { body }),
     patch: (target, body, options) =>
@@ -122,11 +130,6 @@ export function clientFor(context: Context, clock: Clock): Connection {
 
     async *list(collection, options = {}) {
       const { labelSelector, fieldSelector, signal, notOlderThan, timeoutMs = PAGE_MS, pageSize = PAGE_SIZE } = options;
-      // RBAC answers before the router does, so a resource that is not even installed can be forbidden.
-      const forbiddenOrAbsent = async (error: unknown): Promise<never> => {
-        if (!hasStatus(error, 403) || (await isServed(collection, signal))) throw error;
-        throw refusal(server, `list ${collection.plural}`, 404, {});
-      };
       let token: string | undefined;
       do {
         const paging = notOlderThan
@@ -134,7 +137,10 @@ export function clientFor(context: Context, clock: Clock): Connection {
           : { limit: pageSize, continue: token };
         const query = { labelSelector, fieldSelector, ...paging };
         const request = { ...requestFor('list', collection, query), timeoutMs, signal };
-        const { items, metadata } = parse(ListBody, await transport.send(request, text).catch(forbiddenOrAbsent));
+        const { items, metadata } = parse(
+          ListBody,
+          await transport.send(request, text).catch(forbiddenOrAbsent(collection, signal)),
+        );
         token = metadata.continue;
         yield { items: items ?? [], resourceVersion: metadata.resourceVersion };
       } while (token);

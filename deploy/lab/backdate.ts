@@ -1,11 +1,11 @@
-import { KINDS, timestamp, type KubeObject } from './objects.ts';
+import { KINDS, timestamp, type Kind, type KubeObject } from './objects.ts';
 import { waitFor } from './wait.ts';
 
 const base64 = (text: string) => Buffer.from(text).toString('base64');
 
-/** Makes a NodeClaim older. The API server never lets a creation time be set, so this edits its JSON in etcd. */
-export async function backdateClaim(etcd: string, name: string, ageMs: number): Promise<void> {
-  const { apiVersion, plural } = KINDS.NodeClaim;
+/** Makes a claim older. The API server never lets a creation time be set, so this edits its JSON in etcd. */
+export async function backdateClaim(etcd: string, kind: Kind, name: string, ageMs: number): Promise<void> {
+  const { apiVersion, plural } = KINDS[kind];
   const key = base64(`/registry/${apiVersion.split('/')[0]}/${plural}/${name}`);
   async function call<Answer>(method: string, body: object): Promise<Answer> {
     const response = await fetch(`${etcd}/v3/kv/${method}`, { method: 'POST', body: JSON.stringify(body) });

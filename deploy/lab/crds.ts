@@ -3,14 +3,16 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { load } from 'js-yaml';
 import type { Api } from './api.ts';
-import { holds, KINDS, type Kind, type KubeObject } from './objects.ts';
+import { holds, KINDS, type KarpenterApi, type Kind, type KubeObject } from './objects.ts';
 import { waitFor } from './wait.ts';
 
-const BESIDE_THE_PROJECT = fileURLToPath(new URL('../../../shared/data/crds/v1', import.meta.url));
+const BESIDE_THE_PROJECT = fileURLToPath(new URL('../../../shared/data/crds', import.meta.url));
 
 /** A folder with Karpenter's own CRDs, if one is at hand. */
-export const karpenterCrds = () =>
-  process.env.KARPENTER_CRDS || (existsSync(BESIDE_THE_PROJECT) ? BESIDE_THE_PROJECT : undefined);
+export function karpenterCrds(version: KarpenterApi = 'v1'): string | undefined {
+  const beside = join(BESIDE_THE_PROJECT, version);
+  return (version === 'v1' && process.env.KARPENTER_CRDS) || (existsSync(beside) ? beside : undefined);
+}
 
 const object = (properties: object = {}, rest: object = {}) => ({
   type: 'object',
@@ -38,7 +40,8 @@ function minimal(kind: Kind, spec: object): KubeObject {
   };
 }
 
-function minimalCrds(): KubeObject[] {
+function minimalCrds(version: KarpenterApi): KubeObject[] {
+  if (version === 'v1alpha5') return [minimal('Provisioner', object()), minimal('Machine', object())];
   const claim = object({ expireAfter: text('720h') });
   const budgets = { type: 'array', items: object({ nodes: text('10%') }), default: [{ nodes: '10%' }] };
   const disruption = object(
@@ -54,12 +57,12 @@ function minimalCrds(): KubeObject[] {
 }
 
 /** Installs the CRDs in `folder`, or without one our minimal ones. */
-export async function installCrds(api: Api, folder: string | undefined): Promise<void> {
+export async function installCrds(api: Api, version: KarpenterApi, folder: string | undefined): Promise<void> {
   const crds = folder
     ? readdirSync(folder)
         .filter((file) => file.endsWith('.yaml'))
         .map((file) => load(readFileSync(join(folder, file), 'utf8')) as KubeObject)
-    : minimalCrds();
+    : minimalCrds(version);
   await Promise.all(crds.map((crd) => api.create(crd)));
   for (const crd of crds) await waitFor(crd.metadata.name, async () => holds(await api.get(crd), 'Established'));
 }

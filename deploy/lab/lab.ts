@@ -10,7 +10,7 @@ import { checkKarpenter, startKarpenter } from './karpenter.ts';
 import { kubeconfigText } from './kubeconfig.ts';
 import { simulateKubelets } from './kubelets.ts';
 import { createAll, observed, wipe } from './load.ts';
-import { holds, NODE_CLASS, type KubeObject } from './objects.ts';
+import { holds, NODE_CLASS, type KarpenterApi, type KubeObject } from './objects.ts';
 import { simulateProvider } from './provider/index.ts';
 import { priceOf } from './provider/offers.ts';
 import { Scope } from './scope.ts';
@@ -32,6 +32,8 @@ export type LabOptions = Partial<Settings> & {
   provider?: 'simulated' | 'karpenter' | 'none';
   /** `false` leaves pods Pending once bound, and Terminating once deleted. */
   kubelets?: boolean;
+  /** Which of Karpenter's APIs the cluster serves. The real Karpenter runs only with `v1`, the default. */
+  karpenterApi?: KarpenterApi;
   /** By default Karpenter's own, where they are at hand. */
   crds?: 'minimal';
 };
@@ -62,8 +64,8 @@ export class Lab {
   }
 
   get usesKarpenter(): boolean {
-    const { provider } = this.options;
-    return provider ? provider === 'karpenter' : Boolean(process.env.KARPENTER_BIN);
+    const { provider, karpenterApi = 'v1' } = this.options;
+    return provider ? provider === 'karpenter' : karpenterApi === 'v1' && Boolean(process.env.KARPENTER_BIN);
   }
 
   /** Dollars an hour. A machine is paid for from its launch until its claim is gone. */
@@ -83,15 +85,15 @@ export class Lab {
   }
 
   async #start(): Promise<void> {
-    const { name = 'lab', scheduler = true, kubelets = true, provider } = this.options;
-    const crds = this.options.crds ? undefined : karpenterCrds();
+    const { name = 'lab', scheduler = true, kubelets = true, provider, karpenterApi = 'v1' } = this.options;
+    const crds = this.options.crds ? undefined : karpenterCrds(karpenterApi);
     if (this.usesKarpenter) checkKarpenter(process.env.KARPENTER_BIN ?? '', crds);
     await this.plane.start(name);
     if (scheduler) this.plane.startScheduler(scheduler === true ? {} : scheduler);
-    await installCrds(this.api, crds);
-    await this.api.create({ ...this.#nodeClass, spec: {} });
+    await installCrds(this.api, karpenterApi, crds);
+    if (karpenterApi === 'v1') await this.api.create({ ...this.#nodeClass, spec: {} });
 
-    this.world = new World(this.api);
+    this.world = new World(this.api, karpenterApi);
     this.#simulation = new Simulation(this.world);
     if (kubelets) simulateKubelets(this.#simulation);
     if (!this.usesKarpenter && provider !== 'none') simulateProvider(this.#simulation);
@@ -144,7 +146,7 @@ export class Lab {
   }
 
   /** Makes a claim this old, so that it need not be waited for to near its expiry. */
-  backdate = (claim: string, ageMs: number) => backdateClaim(this.plane.etcd, claim, ageMs);
+  backdate = (claim: string, ageMs: number) => backdateClaim(this.plane.etcd, this.world.kinds.claim, claim, ageMs);
 
   async startKarpenter(): Promise<void> {
     const { bootMs } = this.#simulation.settings;

@@ -95,7 +95,7 @@ export async function wipe(api: Api): Promise<void> {
   await waitFor('an empty cluster', async () => {
     let found = 0;
     for (const kind of WIPED) {
-      const objects = (await api.list(kind)).filter((object) => !belongsToKubernetes(object));
+      const objects = ((await unlessMissing(api.list(kind))) ?? []).filter((object) => !belongsToKubernetes(object));
       found += objects.length;
       await inParallel(objects, (object) =>
         remove(object).catch((error: unknown) => {

@@ -38,7 +38,7 @@ export type KubeObject<Spec = object, Status = object> = {
 type WithSpec<Spec, Status = object> = KubeObject<Spec, Status> & { spec: Spec };
 
 export type ClaimSpec = {
-  nodeClassRef: { group: string; kind: string; name: string };
+  nodeClassRef?: { group: string; kind: string; name: string };
   requirements: Requirement[];
   resources?: { requests?: Quantities };
   taints?: Taint[];
@@ -64,6 +64,25 @@ export type NodePool = WithSpec<{
   disruption?: { budgets?: { nodes: string }[] };
 }>;
 
+export type Provisioner = WithSpec<
+  Pick<ClaimSpec, 'taints' | 'startupTaints'> & {
+    requirements?: Requirement[];
+    labels?: Labels;
+    annotations?: Labels;
+    kubeletConfiguration?: object;
+    weight?: number;
+    limits?: { resources?: Quantities };
+  }
+>;
+export type Pool = NodePool | Provisioner;
+
+/** The kinds of each of Karpenter's APIs. The lab types a Machine as a NodeClaim, with which it shares all that is read. */
+export const KARPENTER_KINDS = {
+  v1: { pool: 'NodePool', claim: 'NodeClaim' },
+  v1alpha5: { pool: 'Provisioner', claim: 'Machine' },
+} as const;
+export type KarpenterApi = keyof typeof KARPENTER_KINDS;
+
 export const NODE_CLASS = { group: 'karpenter.kwok.sh', kind: 'KWOKNodeClass', name: 'default' };
 
 const namespaced = (apiVersion: string, plural: string) => ({ apiVersion, plural, namespaced: true });
@@ -86,6 +105,8 @@ export const KINDS = {
   NodeOverlay: clusterWide('karpenter.sh/v1alpha1', 'nodeoverlays'),
   NodePool: clusterWide('karpenter.sh/v1', 'nodepools'),
   NodeClaim: clusterWide('karpenter.sh/v1', 'nodeclaims'),
+  Provisioner: clusterWide('karpenter.sh/v1alpha5', 'provisioners'),
+  Machine: clusterWide('karpenter.sh/v1alpha5', 'machines'),
   Node: clusterWide('v1', 'nodes'),
   CSINode: clusterWide('storage.k8s.io/v1', 'csinodes'),
   Deployment: namespaced('apps/v1', 'deployments'),
@@ -119,8 +140,12 @@ export const targetOf = ({ kind, metadata }: Named, subresource?: string): Targe
 /** `namespace/name`, or the name alone. */
 export const keyOf = ({ metadata: { namespace, name } }: Named) => (namespace ? `${namespace}/${name}` : name);
 
+/** A Machine's conditions are a NodeClaim's with a prefix. */
+const typeIn = (object: KubeObject, type: string) =>
+  object.kind === 'Machine' && type !== 'Ready' ? `Machine${type}` : type;
+
 export const conditionOf = (object: KubeObject | undefined, type: string) =>
-  object?.status?.conditions?.find((condition) => condition.type === type);
+  object?.status?.conditions?.find((condition) => condition.type === typeIn(object, type));
 
 export const holds = (object: KubeObject | undefined, type: string) => conditionOf(object, type)?.status === 'True';
 
@@ -137,8 +162,10 @@ export const condition = (type: string, status = 'True', reason = type): Conditi
 
 /** The object's conditions, with `changes` in place of those of the same types. */
 export const withConditions = (object: KubeObject, ...changes: Condition[]) => [
-  ...(object.status?.conditions ?? []).filter(({ type }) => !changes.some((change) => change.type === type)),
-  ...changes,
+  ...(object.status?.conditions ?? []).filter(
+    ({ type }) => !changes.some((change) => typeIn(object, change.type) === type),
+  ),
+  ...changes.map((change) => ({ ...change, type: typeIn(object, change.type) })),
 ];
 
 export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: KubeObject): OwnerReference[] => [

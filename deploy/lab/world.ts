@@ -1,20 +1,23 @@
 import type { Api } from './api.ts';
 import { Mirror } from './mirror.ts';
-import { keyOf, type KubeObject, type Node, type NodeClaim, type NodePool, type Pod } from './objects.ts';
+import { KARPENTER_KINDS, keyOf } from './objects.ts';
+import type { KarpenterApi, KubeObject, Node, NodeClaim, Pod, Pool } from './objects.ts';
 
 /** What the simulated machines, and whoever watches them, know of a cluster. */
 export class World {
   readonly api: Api;
-  readonly pools: Mirror<NodePool>;
+  readonly kinds: (typeof KARPENTER_KINDS)[KarpenterApi];
+  readonly pools: Mirror<Pool>;
   readonly claims: Mirror<NodeClaim>;
   readonly nodes: Mirror<Node>;
   readonly pods: Mirror<Pod>;
   readonly #podsByNode = new Map<string, Map<string, Pod>>();
 
-  constructor(api: Api) {
+  constructor(api: Api, version: KarpenterApi = 'v1') {
     this.api = api;
-    this.pools = new Mirror(api.kube, 'NodePool');
-    this.claims = new Mirror(api.kube, 'NodeClaim');
+    this.kinds = KARPENTER_KINDS[version];
+    this.pools = new Mirror(api.kube, this.kinds.pool);
+    this.claims = new Mirror(api.kube, this.kinds.claim);
     this.nodes = new Mirror(api.kube, 'Node');
     this.pods = new Mirror(api.kube, 'Pod');
     this.pods.listen(({ type, object, previous }) => {
@@ -26,7 +29,7 @@ export class World {
   }
 
   get mirrors() {
-    return { NodePool: this.pools, NodeClaim: this.claims, Node: this.nodes, Pod: this.pods };
+    return { [this.kinds.pool]: this.pools, [this.kinds.claim]: this.claims, Node: this.nodes, Pod: this.pods };
   }
 
   get isCurrent(): boolean {
@@ -44,7 +47,7 @@ export class World {
 
   /** Whether its watch has reached this version of the object, or its kind is not watched. */
   hasSeen(object: KubeObject): boolean {
-    const mirror = this.mirrors[object.kind as keyof World['mirrors']];
+    const mirror = this.mirrors[object.kind];
     return !mirror || mirror.version >= Number(object.metadata.resourceVersion);
   }
 }

@@ -20,6 +20,8 @@ export const NodeFact = z.object({
   capacity: Resources,
   /** Pairs of an image's id and its size in bytes. */
   images: z.array(z.number()),
+  /** The Karpenter pool that its labels name. */
+  pool: z.string().optional(),
   /** The annotation that forbids removing it. */
   optOut: z.string().optional(),
   /** `unreadable` if damaged or from a later release: such a node is left alone. */
@@ -27,7 +29,14 @@ export const NodeFact = z.object({
 });
 export type NodeFact = z.infer<typeof NodeFact>;
 
+/** Tells apart namesakes from two of Karpenter's APIs. Only an adapter may do more than compare it. */
+const Api = z.string();
+
+/** What a claim copies from its pool, by the pool's name for the field. Equal values have equal text. */
+const Settings = z.record(z.string(), z.string());
+
 export const ClaimFact = z.object({
+  api: Api,
   name: z.string(),
   uid: z.string(),
   pool: z.string(),
@@ -39,9 +48,12 @@ export const ClaimFact = z.object({
   terminating: z.boolean(),
   initializedAt: z.number().optional(),
   lastPodEventAt: z.number().optional(),
-  /** Absent for `Never`. */
+  /** The age at which Karpenter deletes it, whatever runs there. */
   lifetimeMs: z.number().optional(),
+  /** As Karpenter reports it. */
   drift: z.object({ reason: z.string(), since: z.number() }).optional(),
+  /** What it was launched from. Left out where Karpenter's report shows that it is of no interest. */
+  template: z.object({ hash: z.string().optional(), settings: Settings }).optional(),
   labels: Labels,
   taints: z.array(Taint),
   allocatable: Resources,
@@ -58,14 +70,17 @@ export const Budget = z.object({
   reasons: z.array(Reason).optional(),
   schedule: z.string().optional(),
   durationMs: z.number().optional(),
+  /** It holds back no node that has nothing to evict. */
+  sparesEmpty: z.boolean().optional(),
 });
 export type Budget = z.infer<typeof Budget>;
 
 export const PoolFact = z.object({
+  api: Api,
   name: z.string(),
   uid: z.string(),
   adopted: z.boolean(),
-  /** It has an unconditional budget of 0 nodes, so Karpenter removes none of its own accord. */
+  /** Karpenter removes none of its nodes of its own accord. */
   fenced: z.boolean(),
   /** Neither deleting nor reported as not ready, so it can launch. */
   usable: z.boolean(),
@@ -73,11 +88,21 @@ export const PoolFact = z.object({
   static: z.boolean(),
   weight: z.number(),
   limits: Resources,
-  /** Those that ebb obeys: an adopted pool's fence is left out. Empty means no limit. */
-  budgets: z.array(Budget),
+  /** Those that ebb obeys: an adopted pool's fence is left out. Empty means no limit; absent, that it cannot say. */
+  budgets: z.array(Budget).optional(),
   onlyWhenEmpty: z.boolean(),
   /** Absent for `Never`. */
   consolidateAfterMs: z.number().optional(),
+  /** For claims that have no lifetime of their own. Nothing but ebb acts on it. */
+  lifetimeMs: z.number().optional(),
+  /** Its nodes have no claims to delete. A drained one is left to its autoscaler for this long. */
+  giveBackAfterMs: z.number().optional(),
+  /** Karpenter notes drift and pod events on its claims. Otherwise ebb has to work them out. */
+  reportsOnClaims: z.boolean(),
+  /** `hashes` are those that its present template goes by. With none, no hash has drifted. */
+  template: z.object({ hashes: z.array(z.string()), settings: Settings }),
+  /** Its hash may be missing or stale, until the executor has looked. */
+  untended: z.boolean().optional(),
   /** Those of a new node: the template's, the pool's name and the node class. */
   labels: Labels,
   taints: z.array(Taint),
@@ -107,6 +132,10 @@ export const WorkloadFact = Owner.extend({
   selector: Selector,
   /** What its next pod will ask for. */
   template: Size,
+  /** What its Deployment's annotation says, if it has one. */
+  asksSurge: z.boolean().optional(),
+  /** Its Deployment was last known to want one pod, and to allow a second beside it. */
+  maySurge: z.boolean().optional(),
   /** The node that its template names, which bypasses the scheduler. */
   pinnedTo: z.string().optional(),
   /** A DaemonSet's next pod, with the tolerations that its controller adds. */
@@ -165,6 +194,12 @@ export const Policy = z.object({
     consolidation: z.boolean(),
   }),
   scoring: z.enum(['LeastAllocated', 'MostAllocated']),
+  /** For pools that have none of their own. */
+  budgets: z.array(Budget).optional(),
+  /** Where lone replicas surge without being annotated. */
+  surgeNamespaces: z.array(z.string()).optional(),
+  /** A plain node is in the pool of the first that selects it. */
+  groups: z.array(z.object({ selector: Selector, pool: PoolFact })).optional(),
 });
 export type Policy = z.infer<typeof Policy>;
 
@@ -185,6 +220,11 @@ export const TABLES = {
   storageClasses: StorageClassFact,
   /** By node name, then by driver. */
   attachLimits: Resources,
+  /**
+   * When a pod last left each node whose claim does not say, as the ingest saw it. Under `ONLY`, when the ingest began:
+   * any node may have lost a pod just before.
+   */
+  departures: z.number(),
   // These three have one row, under the key `ONLY`. They travel with the cluster so that every actor sees the same.
   catalog: Catalog,
   policy: Policy,
@@ -203,7 +243,10 @@ export type PodFact = {
   node: string;
   bound: boolean;
   ready: boolean;
+  /** Also while it is `surging`: either way its successor has been asked for. */
   terminating: boolean;
+  /** ebb has taken it out of its ReplicaSet, and it serves on until its successor is Ready. */
+  surging?: true;
   createdAt: number;
   /** The annotation that forbids evicting it. `until` is `Infinity` unless it gave a duration. */
   optOut?: { annotation: string; until: number };

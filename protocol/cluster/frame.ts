@@ -30,7 +30,7 @@ export type WireFrame = Omit<Frame, 'changes'> & {
   optOuts: { pod: number; annotation: string; until: number }[];
 };
 
-const [BOUND, READY, TERMINATING] = [1, 2, 4];
+const [BOUND, READY, TERMINATING, SURGING] = [1, 2, 4, 8];
 const packr = new Packr({ moreTypes: true });
 
 // A shape keeps its id from frame to frame, so that pods which arrive apart still share one class.
@@ -84,6 +84,7 @@ export function encodeFrame({ changes, ...header }: Frame): Uint8Array {
     pods.shape[row] = indexIn(shapes, pod.shape);
     pods.node[row] = indexIn(nodeNames, pod.node);
     pods.flags[row] = (pod.bound ? BOUND : 0) | (pod.ready ? READY : 0) | (pod.terminating ? TERMINATING : 0);
+    if (pod.surging) pods.flags[row]! |= SURGING;
     pods.createdAt[row] = pod.createdAt;
     if (pod.optOut) optOuts.push({ pod: row, ...pod.optOut });
   });
@@ -121,6 +122,7 @@ export function decodeFrame(
       createdAt: pods.createdAt[row]!,
     };
   });
+  pods.flags.forEach((flags, row) => flags & SURGING && (facts[row]!.surging = true));
   for (const { pod, annotation, until } of wire.optOuts) facts[pod]!.optOut = { annotation, until };
   const changes = wire.rows as Change[];
   for (const key of wire.gonePods) changes.push({ table: 'pods', key });

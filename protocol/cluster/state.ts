@@ -1,5 +1,5 @@
 import type { Catalog } from './prices.ts';
-import type { Memory, PodFact, Policy, Row, TableName } from './facts.ts';
+import type { Budget, Memory, PodFact, Policy, Row, TableName } from './facts.ts';
 
 /** The key of the single row in the `catalog`, `policy` and `memory` tables. */
 export const ONLY = '';
@@ -8,6 +8,8 @@ export const DEFAULT_POLICY: Policy = {
   deprovisioners: { expiration: true, drift: true, emptiness: true, consolidation: true },
   scoring: 'LeastAllocated',
 };
+/** For plain nodes, as for a NodePool that names none. */
+export const DEFAULT_BUDGETS: Budget[] = [{ nodes: '10%' }];
 export const EMPTY_MEMORY: Memory = { version: 1, soldOut: {}, pausedPools: {}, givenBack: {}, cameBack: {} };
 const NO_CATALOG: Catalog = { source: 'none', region: null, date: null, builtIn: false, types: [] };
 
@@ -37,6 +39,7 @@ export class ClusterState {
     volumes: new Map(),
     storageClasses: new Map(),
     attachLimits: new Map(),
+    departures: new Map(),
     catalog: new Map(),
     policy: new Map(),
     memory: new Map(),

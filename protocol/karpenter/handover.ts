@@ -1,13 +1,11 @@
 // The edits that take a v1 NodePool from Karpenter and give it back. Each is a merge patch, or nothing if it is done.
 import { BadInput } from '../errors.ts';
-import { ADOPTED } from '../names.ts';
+import { ADOPTED, RELEASING } from '../names.ts';
 import { isFence } from '../reduce/budgets.ts';
 import type { Budget, NodePool } from './node-pool.ts';
 
 const MAX_BUDGETS = 50;
 const FENCE: Budget = { nodes: '0' };
-/** ebb has stopped acting, but the fence is still its own: an interrupted release can be run again. */
-const RELEASING = 'releasing';
 
 const mark = (pool: NodePool) => pool.metadata.annotations[ADOPTED];
 const isHeld = (pool: NodePool) => mark(pool) === 'true' || mark(pool) === RELEASING;
@@ -26,7 +24,7 @@ function edit(pool: NodePool, adopted: string | null, budgets?: Budget[]) {
   };
 }
 
-export function adoption(pool: NodePool) {
+export function adopt(pool: NodePool) {
   const { name } = pool.metadata;
   if (pool.spec.replicas !== undefined) {
     throw new BadInput(

@@ -3,6 +3,8 @@
 /** `undefined` stands for Go's zero value, which a record leaves out. */
 export type Hash = bigint | undefined;
 
+type Maybe<Value> = Value | null | undefined;
+
 const FNV_OFFSET = 14695981039346656037n;
 const FNV_PRIME = 1099511628211n;
 
@@ -10,7 +12,7 @@ const FNV_PRIME = 1099511628211n;
 const fnv = (bytes: Uint8Array) =>
   bytes.reduce((hash, byte) => BigInt.asUintN(64, hash * FNV_PRIME) ^ BigInt(byte), FNV_OFFSET);
 
-const utf8 = (value: string) => fnv(Buffer.from(value));
+export const utf8 = (value: string) => fnv(Buffer.from(value));
 const xor = (hashes: bigint[]) => hashes.reduce((all, hash) => all ^ hash, 0n);
 
 export function int64(...values: bigint[]): bigint {
@@ -19,13 +21,22 @@ export function int64(...values: bigint[]): bigint {
   return fnv(bytes);
 }
 
+export const int32 = (value: number) => fnv(Uint8Array.of(value, value >> 8, value >> 16, value >> 24));
+export const boolean = (value: boolean) => fnv(Uint8Array.of(Number(value)));
+
 export const text = (value: string | undefined): Hash => (value ? utf8(value) : undefined);
 
-export const list = <Item>(items: Item[] | undefined, hash: (item: Item) => bigint): Hash =>
-  items && xor(items.map(hash));
+export const list = <Item>(items: Maybe<Item[]>, hash: (item: Item) => bigint): Hash =>
+  items ? xor(items.map(hash)) : undefined;
 
-export const textMap = (map: Record<string, string> | undefined): Hash =>
-  map && int64(xor(Object.entries(map).map(([key, value]) => int64(utf8(key), utf8(value)))));
+export const map = <Value>(entries: Maybe<Record<string, Value>>, hash: (value: Value) => bigint): Hash =>
+  entries ? int64(xor(Object.entries(entries).map(([key, value]) => int64(utf8(key), hash(value))))) : undefined;
+
+export const textMap = (entries: Maybe<Record<string, string>>): Hash => map(entries, utf8);
+
+/** A pointer that is set counts, even if to a zero value. */
+export const pointer = <Value>(value: Maybe<Value>, hash: (value: Value) => bigint): Hash =>
+  value === undefined || value === null ? undefined : hash(value);
 
 /** `fields` go by their Go names, in the order that Go declares them. */
 export function record(goType: string, fields: Record<string, Hash>): bigint {

@@ -1,18 +1,11 @@
 // The v1 NodeClaim for a launch. Karpenter launches a claim as written: it inherits nothing from its pool.
-import type { Labels, Resources } from '../cluster/scheduling.ts';
+import type { Labels } from '../cluster/scheduling.ts';
 import type { Launch } from '../command.ts';
-import { CAPACITY_TYPE, COMMAND, INSTANCE_TYPE, NODE_POOL, ZONE } from '../names.ts';
+import { V1 } from '../kubernetes/karpenter.ts';
+import { COMMAND, INSTANCE_TYPE, NODE_POOL } from '../names.ts';
+import { minValues, narrow, pins, quantities } from './claim.ts';
 import { HASH, HASH_VERSION, KNOWN_HASH_VERSION, templateHash } from './hash.ts';
-import { API_VERSION, type NodePool, type Template } from './node-pool.ts';
-
-type Requirement = Template['spec']['requirements'][number];
-
-/** Some providers name the node after the claim, and a host name is a label value of at most 63 characters. */
-const MAX_PREFIX = 40;
-
-/** The same for every attempt, so that a repeated create is harmless. */
-export const claimName = (pool: string, command: string, index: number) =>
-  `${pool.slice(0, MAX_PREFIX).replace(/[.-]+$/, '')}-${command}-${index}`;
+import type { NodePool } from './node-pool.ts';
 
 /** Nothing while the pool's annotation lags its template: the claim would be drifted from birth. */
 function hashAnnotations({ metadata: { annotations }, spec: { template } }: NodePool): Labels | undefined {
@@ -22,36 +15,6 @@ function hashAnnotations({ metadata: { annotations }, spec: { template } }: Node
   const checkable = version === KNOWN_HASH_VERSION && ![...taints, ...startupTaints].some((taint) => taint.timeAdded);
   return checkable && hash !== computed ? undefined : { [HASH]: hash, [HASH_VERSION]: version };
 }
-
-/** The values that the claim allows for each key that it narrows. */
-function pins(launch: Launch, labels: Labels): Map<string, string[]> {
-  const pinned = new Map(Object.entries(labels).map(([key, value]) => [key, [value]]));
-  pinned.set(CAPACITY_TYPE, [launch.capacityType]);
-  if (launch.zone !== null) pinned.set(ZONE, [launch.zone]);
-  if (launch.instanceType !== null) {
-    pinned.set(INSTANCE_TYPE, [...new Set([launch.instanceType, ...launch.alternatives])]);
-  }
-  return pinned;
-}
-
-const minValues = (requirements: Requirement[], key: string) =>
-  Math.max(0, ...requirements.map((entry) => (entry.key === key ? (entry.minValues ?? 0) : 0)));
-
-function narrow(requirements: Requirement[], pinned: Map<string, string[]>): Requirement[] {
-  const narrowed = [...pinned].map(([key, values]) => {
-    // The API refuses a minimum above the number of values, and a forecast holds for one zone only.
-    const least = Math.min(minValues(requirements, key), values.length);
-    return { key, operator: 'In', values, ...(least > 0 && { minValues: least }) };
-  });
-  return [...requirements.filter(({ key }) => !pinned.has(key)), ...narrowed];
-}
-
-const quantities = (resources: Resources) =>
-  Object.fromEntries(
-    Object.entries(resources)
-      .filter(([, amount]) => amount > 0)
-      .map(([name, amount]) => [name, name === 'cpu' ? `${amount}m` : `${amount}`]),
-  );
 
 export function nodeClaim(pool: NodePool, launch: Launch, command: string) {
   const { name, uid } = pool.metadata;
@@ -73,13 +36,13 @@ export function nodeClaim(pool: NodePool, launch: Launch, command: string) {
   }
   return {
     claim: {
-      apiVersion: API_VERSION,
+      apiVersion: V1,
       kind: 'NodeClaim',
       metadata: {
         name: launch.name,
         labels: { ...labels, [COMMAND]: command },
         annotations: { ...metadata?.annotations, ...hash },
-        ownerReferences: [{ apiVersion: API_VERSION, kind: 'NodePool', name, uid, blockOwnerDeletion: true }],
+        ownerReferences: [{ apiVersion: V1, kind: 'NodePool', name, uid, blockOwnerDeletion: true }],
       },
       spec: {
         ...spec,

@@ -2,20 +2,28 @@
 import { z } from 'zod';
 import { Labels } from '../cluster/scheduling.ts';
 
-export const API_VERSION = 'karpenter.sh/v1';
-
-const Taint = z.object({
+export const Taint = z.object({
   key: z.string(),
   value: z.string().optional(),
   effect: z.string(),
   timeAdded: z.string().optional(),
 });
 
-const Requirement = z.object({
+export const Requirement = z.object({
   key: z.string(),
   operator: z.string(),
   values: z.array(z.string()).optional(),
   minValues: z.number().optional(),
+});
+
+export type Requirement = z.infer<typeof Requirement>;
+
+export const PoolMetadata = z.object({
+  name: z.string(),
+  uid: z.string(),
+  resourceVersion: z.string(),
+  generation: z.number().optional(),
+  annotations: Labels.default({}),
 });
 
 export const Template = z.object({
@@ -40,12 +48,7 @@ const Budget = z.looseObject({
 export type Budget = z.infer<typeof Budget>;
 
 export const NodePool = z.object({
-  metadata: z.object({
-    name: z.string(),
-    uid: z.string(),
-    resourceVersion: z.string(),
-    annotations: Labels.default({}),
-  }),
+  metadata: PoolMetadata,
   spec: z.object({
     template: Template,
     replicas: z.number().optional(),

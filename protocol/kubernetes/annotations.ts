@@ -4,6 +4,10 @@ export const MIRROR = 'kubernetes.io/config.mirror';
 export const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
 export const BETA_DEFAULT_CLASS = 'storageclass.beta.kubernetes.io/is-default-class';
 
+/** On a Deployment's ReplicaSet, as of when it was made or last scaled: the replicas wanted, and those with `maxSurge`. */
+export const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
+export const MAX_REPLICAS = 'deployment.kubernetes.io/max-replicas';
+
 /** Karpenter's opt-outs before v1beta1, on a pod and on a node. */
 export const DO_NOT_EVICT = 'karpenter.sh/do-not-evict';
 export const DO_NOT_CONSOLIDATE = 'karpenter.sh/do-not-consolidate';

@@ -17,6 +17,8 @@ import {
   time,
 } from './common.ts';
 
+export const V1 = 'karpenter.sh/v1';
+
 const durationOrNever = z
   .string()
   .refine(
@@ -25,16 +27,27 @@ const durationOrNever = z
   )
   .nullish();
 
+/** What a claim copies from its pool's template. */
+const copied = {
+  nodeClassRef: section({ group: text, kind: text, name: text }),
+  taints: Taints,
+  startupTaints: Taints,
+  expireAfter: durationOrNever,
+  terminationGracePeriod: text,
+};
+
+export const ClaimStatus = section({
+  providerID: text,
+  allocatable: ResourceList,
+  capacity: ResourceList,
+  lastPodEventTime: time,
+  conditions: list(Condition.extend({ reason: text, lastTransitionTime: time })),
+});
+
 export const NodeClaim = z.object({
   metadata: z.object({ ...identity, ...lifetime, labels }),
-  spec: section({ expireAfter: durationOrNever, taints: Taints }),
-  status: section({
-    providerID: text,
-    allocatable: ResourceList,
-    capacity: ResourceList,
-    lastPodEventTime: time,
-    conditions: list(Condition.extend({ reason: text, lastTransitionTime: time })),
-  }),
+  spec: section(copied),
+  status: ClaimStatus,
 });
 export type NodeClaim = z.infer<typeof NodeClaim>;
 
@@ -56,11 +69,7 @@ export const NodePool = z.object({
     disruption: section({ consolidationPolicy: text, consolidateAfter: durationOrNever, budgets: list(PoolBudget) }),
     template: section({
       metadata: section({ labels }),
-      spec: section({
-        nodeClassRef: section({ group: text, kind: text, name: text }),
-        requirements: list(Expression.extend({ minValues: integer })),
-        taints: Taints,
-      }),
+      spec: section({ ...copied, requirements: list(Expression.extend({ minValues: integer })) }),
     }),
   }),
   status: section({ conditions: list(Condition) }),

@@ -3,7 +3,8 @@ import type { z } from 'zod';
 import { type Change, ONLY } from '../cluster/state.ts';
 import { OWN_OBJECT_NAME } from '../names.ts';
 import { ConfigMap } from './config-map.ts';
-import { NodeClaim, NodeOverlay, NodePool } from './karpenter.ts';
+import { Machine, Provisioner, V1ALPHA5 } from './karpenter-v1alpha5.ts';
+import { NodeClaim, NodeOverlay, NodePool, V1 } from './karpenter.ts';
 import { Node } from './node.ts';
 import { Pod } from './pod.ts';
 import { CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass } from './storage.ts';
@@ -33,8 +34,11 @@ const custom: typeof clusterWide = (...kind) => ({ ...clusterWide(...kind), opti
 export const KINDS = {
   Node: clusterWide('v1', 'nodes', 'nodes', Node),
   Pod: namespaced('v1', 'pods', 'pods', Pod),
-  NodeClaim: custom('karpenter.sh/v1', 'nodeclaims', 'claims', NodeClaim),
-  NodePool: custom('karpenter.sh/v1', 'nodepools', 'pools', NodePool),
+  // Where two kinds have an object for the same row, the later kind's counts.
+  Machine: custom(V1ALPHA5, 'machines', 'claims', Machine),
+  Provisioner: custom(V1ALPHA5, 'provisioners', 'pools', Provisioner),
+  NodeClaim: custom(V1, 'nodeclaims', 'claims', NodeClaim),
+  NodePool: custom(V1, 'nodepools', 'pools', NodePool),
   NodeOverlay: custom('karpenter.sh/v1alpha1', 'nodeoverlays', 'overlays', NodeOverlay),
   PodDisruptionBudget: namespaced('policy/v1', 'poddisruptionbudgets', 'pdbs', PodDisruptionBudget),
   ReplicaSet: namespaced('apps/v1', 'replicasets', 'workloads', Workload),

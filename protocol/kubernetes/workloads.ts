@@ -1,9 +1,16 @@
 // The objects that own, select or protect pods.
 import { z } from 'zod';
-import { identity, integer, labels, LabelSelector, ownerReferences, section, text } from './common.ts';
+import { SURGE } from '../names.ts';
+import { DESIRED_REPLICAS, MAX_REPLICAS } from './annotations.ts';
+import { annotations, identity, integer, labels, LabelSelector, ownerReferences, section, text } from './common.ts';
 import { PodSpec } from './pod.ts';
 
-const metadata = z.object({ ...identity, namespace: text, ownerReferences });
+const metadata = z.object({
+  ...identity,
+  namespace: text,
+  ownerReferences,
+  annotations: annotations(SURGE, DESIRED_REPLICAS, MAX_REPLICAS),
+});
 const template = z.object({ metadata: section({ labels }), spec: PodSpec });
 
 /** A ReplicaSet, StatefulSet, Job or DaemonSet. */

@@ -14,7 +14,7 @@ const REASONS = new Map<string, Reason[]>([
 ]);
 
 /** A budget that cannot be read freezes its pool, at all times and for every reason, as it does under Karpenter. */
-function budgetOf({ reasons, schedule, duration, ...budget }: PoolBudget): Budget {
+export function budgetOf({ reasons, schedule, duration, ...budget }: PoolBudget): Budget {
   const nodes = String(budget.nodes ?? DEFAULT_NODES);
   const durationMs = duration ? parseDuration(duration) : undefined;
   const isTimed = typeof schedule === 'string' || typeof duration === 'string';

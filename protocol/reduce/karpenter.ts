@@ -2,40 +2,32 @@ import type { ClaimFact, PoolFact } from '../cluster/facts.ts';
 import type { Overlay } from '../cluster/prices.ts';
 import { parseDuration } from '../duration.ts';
 import { timeOf } from '../kubernetes/common.ts';
-import type { NodeClaim, NodeOverlay, NodePool } from '../kubernetes/karpenter.ts';
-import { ADOPTED, COMMAND, NODE_POOL } from '../names.ts';
+import { V1, type NodeClaim, type NodeOverlay, type NodePool } from '../kubernetes/karpenter.ts';
+import { ADOPTED, NODE_POOL } from '../names.ts';
 import { budgetsOf } from './budgets.ts';
+import { claimOf, settingsOf } from './claim.ts';
 import { conditionOf, labelsOf, resourcesOf, taintsOf, uidOf } from './common.ts';
 import { expressionsOf } from './selectors.ts';
 
 const unlessNever = (duration: string) => (duration === 'Never' ? undefined : parseDuration(duration));
 
-export function reduceClaim({ metadata, spec, status }: NodeClaim): ClaimFact {
-  const createdAt = timeOf(metadata.creationTimestamp);
-  const holding = (type: string) => {
-    const condition = conditionOf(status, type);
-    if (condition?.status !== 'True') return undefined;
-    return { reason: condition.reason || type, since: timeOf(condition.lastTransitionTime) ?? createdAt ?? 0 };
-  };
-  return {
-    name: metadata.name,
-    uid: uidOf('NodeClaim', metadata),
-    pool: metadata.labels?.[NODE_POOL] ?? '',
-    providerId: status?.providerID ?? '',
-    createdAt: createdAt ?? 0,
-    deleting: timeOf(metadata.deletionTimestamp) !== undefined,
-    terminating: holding('InstanceTerminating') !== undefined,
-    initializedAt: holding('Initialized')?.since,
-    lastPodEventAt: timeOf(status?.lastPodEventTime),
-    // A claim of unknown age must not look expired.
-    lifetimeMs: createdAt === undefined ? undefined : unlessNever(spec?.expireAfter ?? 'Never'),
-    drift: holding('Drifted'),
-    labels: labelsOf(metadata.labels),
+const NODE_CLAIM = { api: V1, kind: 'NodeClaim', poolLabel: NODE_POOL, conditionPrefix: '' };
+
+const settingsIn = (spec: NodeClaim['spec']) =>
+  settingsOf({
     taints: taintsOf(spec?.taints),
-    allocatable: resourcesOf(status?.allocatable),
-    capacity: resourcesOf(status?.capacity),
-    command: metadata.labels?.[COMMAND],
-  };
+    startupTaints: taintsOf(spec?.startupTaints),
+    nodeClassRef: spec?.nodeClassRef,
+    expireAfter: unlessNever(spec?.expireAfter ?? 'Never'),
+    terminationGracePeriod: parseDuration(spec?.terminationGracePeriod ?? ''),
+  });
+
+export function reduceClaim(claim: NodeClaim): ClaimFact {
+  const fact = claimOf(claim, NODE_CLAIM);
+  // A claim of unknown age must not look expired.
+  fact.lifetimeMs = fact.createdAt === 0 ? undefined : unlessNever(claim.spec?.expireAfter ?? 'Never');
+  if (fact.drift) fact.template = { settings: settingsIn(claim.spec) };
+  return fact;
 }
 
 export function reducePool({ metadata, spec, status }: NodePool): PoolFact {
@@ -44,6 +36,7 @@ export function reducePool({ metadata, spec, status }: NodePool): PoolFact {
   const { group, kind, name } = nodeClassRef ?? {};
   const nodeClass = group && kind && name ? { [`${group}/${kind.toLowerCase()}`]: name } : {};
   return {
+    api: V1,
     name: metadata.name,
     uid: uidOf('NodePool', metadata),
     adopted,
@@ -55,6 +48,8 @@ export function reducePool({ metadata, spec, status }: NodePool): PoolFact {
     limits: resourcesOf(spec.limits),
     onlyWhenEmpty: spec.disruption?.consolidationPolicy === 'WhenEmpty',
     consolidateAfterMs: unlessNever(spec.disruption?.consolidateAfter ?? '0s'),
+    reportsOnClaims: true,
+    template: { hashes: [], settings: settingsIn(spec.template?.spec) },
     labels: labelsOf({ ...spec.template?.metadata?.labels, ...nodeClass, [NODE_POOL]: metadata.name }),
     taints: taintsOf(taints),
     requirements: (requirements ?? []).map((requirement) => ({

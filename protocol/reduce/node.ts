@@ -4,7 +4,7 @@ import { DO_NOT_CONSOLIDATE, SCALE_DOWN_DISABLED } from '../kubernetes/annotatio
 import { timeOf } from '../kubernetes/common.ts';
 import { readJson } from '../kubernetes/config-map.ts';
 import type { Node } from '../kubernetes/node.ts';
-import { DO_NOT_DISRUPT, RECORD } from '../names.ts';
+import { DO_NOT_DISRUPT, NODE_POOL, PLAIN_TAINTS, PROVISIONER, RECORD } from '../names.ts';
 import { conditionOf, labelsOf, resourcesOf, taintsOf, uidOf } from './common.ts';
 import { imageId } from './images.ts';
 
@@ -21,6 +21,11 @@ function isControlPlane({ metadata: { labels }, spec }: Node): boolean {
   return CONTROL_PLANE_ROLES.some(hasRole) || labels?.['kubernetes.io/role'] === 'master';
 }
 
+const USUAL_KEYS = new Map(Object.entries(PLAIN_TAINTS).map(([usual, plain]) => [plain, usual]));
+
+/** In a fact, ebb's own taints have the same keys on every node. */
+export const usualKey = (taint: string) => USUAL_KEYS.get(taint) ?? taint;
+
 export function reduceNode(node: Node): NodeFact {
   const { metadata, spec, status } = node;
   const record = metadata.annotations?.[RECORD];
@@ -34,12 +39,13 @@ export function reduceNode(node: Node): NodeFact {
     cordoned: spec?.unschedulable ?? false,
     controlPlane: isControlPlane(node),
     labels: labelsOf(metadata.labels),
-    taints: taintsOf(spec?.taints),
+    taints: taintsOf(spec?.taints?.map((taint) => ({ ...taint, key: usualKey(taint.key) }))),
     allocatable: resourcesOf(status?.allocatable ?? status?.capacity),
     capacity: resourcesOf(status?.capacity ?? status?.allocatable),
     images: (status?.images ?? []).flatMap(({ names, sizeBytes }) =>
       (names ?? []).flatMap((name) => [imageId(name), sizeBytes ?? 0]),
     ),
+    pool: metadata.labels?.[NODE_POOL] ?? metadata.labels?.[PROVISIONER],
     optOut: OPT_OUTS.find((annotation) => metadata.annotations?.[annotation] === 'true'),
     record: typeof record === 'string' ? (readJson(CommandRecord, record) ?? 'unreadable') : undefined,
   };

@@ -5,7 +5,7 @@ import { DAEMON_POD, DO_NOT_EVICT, MIRROR, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT } f
 import { timeOf } from '../kubernetes/common.ts';
 import { keyOf, namespaceOf } from '../kubernetes/kinds.ts';
 import type { Pod, PodSpec } from '../kubernetes/pod.ts';
-import { DO_NOT_DISRUPT } from '../names.ts';
+import { DO_NOT_DISRUPT, SURGING } from '../names.ts';
 import { conditionOf, controllerOf, uidOf } from './common.ts';
 import type { ShapeTable } from './shape-table.ts';
 import type { ShapeSource } from './shape.ts';
@@ -58,11 +58,20 @@ function optOutOf({ metadata: { annotations }, status }: Pod): PodFact['optOut']
   return { annotation: DO_NOT_DISRUPT, until: (timeOf(status?.startTime) ?? Infinity) + duration };
 }
 
+/** A surging pod's ReplicaSet still owns it, so that they are deleted together, but does not control it. */
+export const withControl = <Reference extends { kind: string }>(references: Reference[], controller: boolean) =>
+  references.map((reference) => (reference.kind === 'ReplicaSet' ? { ...reference, controller } : reference));
+
 export function reducePod(pod: Pod, shapes: ShapeTable): PodFact | undefined {
   const { metadata, spec, status } = pod;
   if (status?.phase === 'Succeeded' || status?.phase === 'Failed') return undefined;
   const namespace = namespaceOf(metadata);
-  const owner = controllerOf(metadata.ownerReferences, namespace);
+  const [deleting, surged] = [
+    timeOf(metadata.deletionTimestamp) !== undefined,
+    metadata.labels?.[SURGING] !== undefined,
+  ];
+  const references = surged ? withControl(metadata.ownerReferences ?? [], true) : metadata.ownerReferences;
+  const owner = controllerOf(references, namespace);
   const role = roleOf(pod, owner);
   return {
     key: keyOf('Pod', metadata),
@@ -79,7 +88,8 @@ export function reducePod(pod: Pod, shapes: ShapeTable): PodFact | undefined {
     node: spec.nodeName || status?.nominatedNodeName || '',
     bound: Boolean(spec.nodeName),
     ready: conditionOf(status, 'Ready')?.status === 'True',
-    terminating: timeOf(metadata.deletionTimestamp) !== undefined,
+    terminating: deleting || surged,
+    ...(surged && !deleting && { surging: true }),
     createdAt: timeOf(metadata.creationTimestamp) ?? 0,
     optOut: optOutOf(pod),
   };

@@ -3,6 +3,7 @@ import type { Change } from '../cluster/state.ts';
 import { readJson } from '../kubernetes/config-map.ts';
 import { keyOf, type KindName, KINDS, type Stripped } from '../kubernetes/kinds.ts';
 import { parseObject } from '../kubernetes/parse.ts';
+import { reduceMachine, reduceProvisioner } from './karpenter-v1alpha5.ts';
 import { reduceClaim, reduceOverlay, reducePool } from './karpenter.ts';
 import { reduceNode } from './node.ts';
 import { reducePod } from './pod.ts';
@@ -13,6 +14,8 @@ import { asWorkload, reduceNamespace, reducePdb, reduceService, reduceWorkload }
 const REDUCERS: { [Name in KindName]: (object: Stripped<Name>, shapes: ShapeTable) => Change['fact'] } = {
   Node: reduceNode,
   Pod: reducePod,
+  Machine: reduceMachine,
+  Provisioner: reduceProvisioner,
   NodeClaim: reduceClaim,
   NodePool: reducePool,
   NodeOverlay: reduceOverlay,

@@ -1,5 +1,6 @@
 import type { PdbFact, Row, WorkloadFact } from '../cluster/facts.ts';
 import type { Labels } from '../cluster/scheduling.ts';
+import { DESIRED_REPLICAS, MAX_REPLICAS } from '../kubernetes/annotations.ts';
 import { namespaceOf } from '../kubernetes/kinds.ts';
 import type { PodSpec } from '../kubernetes/pod.ts';
 import type {
@@ -9,6 +10,7 @@ import type {
   Service,
   Workload,
 } from '../kubernetes/workloads.ts';
+import { SURGE } from '../names.ts';
 import { controllerOf, labelsOf, uidOf } from './common.ts';
 import { selectorOf } from './selectors.ts';
 import type { ShapeTable } from './shape-table.ts';
@@ -27,6 +29,13 @@ const withDaemonTolerations = (spec: PodSpec): PodSpec => ({
   ],
 });
 
+/** A Deployment copies its annotations to its ReplicaSet, so Deployments themselves need no watch. */
+function surgeOf({ annotations }: Workload['metadata']): Pick<WorkloadFact, 'asksSurge' | 'maySurge'> {
+  const asked = annotations?.[SURGE];
+  const maySurge = annotations?.[DESIRED_REPLICAS] === '1' && Number(annotations[MAX_REPLICAS]) > 1;
+  return { ...(asked && { asksSurge: asked === 'true' }), ...(maySurge && { maySurge }) };
+}
+
 export function reduceWorkload(kind: string, { metadata, spec }: Workload, shapes: ShapeTable): WorkloadFact {
   const namespace = namespaceOf(metadata);
   const self = { kind, name: metadata.name, uid: uidOf(kind, metadata, namespace) };
@@ -40,6 +49,7 @@ export function reduceWorkload(kind: string, { metadata, spec }: Workload, shape
     // Older APIs took a missing selector from the template.
     selector: selectorOf(spec.selector ?? (labels && { matchLabels: labels })),
     template: sizeOf(pod),
+    ...surgeOf(metadata),
     pinnedTo: pod.nodeName || undefined,
     daemon:
       kind === 'DaemonSet'

@@ -17,7 +17,6 @@ import {
   memoryOf,
   mostAtOnce,
   named,
-  nodeNames,
   phaseOf,
   POOL,
   taintsOf,
@@ -200,7 +199,7 @@ test('a second executor writes nothing while the first holds the Lease', async (
   await lab.until(() => lab.nodes.size === 0);
 });
 
-test('E3 E5 E8 H8 expiring nodes go ahead of their deadline, the oldest first, each after its replacement', async () => {
+test('H8 expiring nodes go ahead of their deadline, the oldest first, each after its replacement', async () => {
   const expiring = (name, expireAfter) => needsReplacing(name, { drifted: false, expireAfter });
   await lab.load(pool('default', { ...never, ...oneAtATime }), expiring('a', '102h'), expiring('b', '101h'));
   const fleet = await startFleet({ clock: clockAhead(100 * HOUR) });
@@ -212,43 +211,6 @@ test('E3 E5 E8 H8 expiring nodes go ahead of their deadline, the oldest first, e
   lab.assertOrder(lab.event('DELETED', 'Node', 'b'), lab.event('EVICTED', 'Pod', 'a-0'));
   const { lifetimeMs, overdueMs } = fleet.decisions.flatMap(({ expiry }) => expiry).find(({ node }) => node === 'b');
   assert.deepEqual([lifetimeMs, Math.round(overdueMs / HOUR)], [101 * HOUR, -1]);
-});
-
-test('E2 E4 E6 overdue nodes go, even with a pod that fits nowhere, but not over a PDB or an opt-out', async () => {
-  lab.set({ provisionAfterMs: Infinity });
-  const overdue = (name, options = {}) => machine(name, { expireAfter: '1h', ...options });
-  await lab.load(
-    [pool('default', never), overdue('empty-1'), overdue('empty-2')],
-    [overdue('odd', { labels: { odd: 'yes' } }), workload('odd', ['odd'], { spec: { nodeSelector: { odd: 'yes' } } })],
-    [overdue('guarded'), workload('db', ['guarded']), pdb('db')],
-    [overdue('opted'), workload('job', ['opted'], { annotations: { [DO_NOT_DISRUPT]: 'true' } })],
-  );
-  const fleet = await startFleet({ clock: clockAhead(2 * HOUR) });
-  await lab.until(() => lab.nodes.size === 2 && isClean(lab));
-  assert.deepEqual(nodeNames(lab), ['guarded', 'opted']);
-  const decision = (name) => fleet.decisions.find(({ nodes }) => nodes.includes(name));
-  assert.deepEqual(decision('empty-1').nodes.toSorted(), ['empty-1', 'empty-2']);
-  assert.deepEqual(
-    decision('odd').unplaced.map((unplaced) => unplaced.pod),
-    ['default/odd-0'],
-  );
-});
-
-test('D1 D5 with drift switched off nothing goes, and with it on 100 empty drifted nodes go in one command', async () => {
-  await lab.load(
-    pool('default', never),
-    Array.from({ length: 100 }, (_, index) => machine(`old-${index}`, { drifted: true })),
-  );
-  const off = await startFleet({ deprovisioners: { drift: false } });
-  await lab.until(() => off.reports.length >= 2);
-  assert.deepEqual([off.decisions, isClean(lab)], [[], true]);
-  await off.stop();
-  const on = await startFleet();
-  await lab.until(() => lab.nodes.size === 0);
-  assert.deepEqual(
-    on.decisions.map(({ nodes }) => nodes.length),
-    [100],
-  );
 });
 
 test.run();

@@ -2,11 +2,12 @@
 import { runExecutor } from '../../actors/executor/index.ts';
 import { loadCatalog } from '../../actors/files/catalog.ts';
 import { runIngest } from '../../actors/ingest/index.ts';
+import { runMonitor } from '../../actors/monitor/index.ts';
 import { systemClock } from '../../actors/runtime/clock.ts';
 import { silentLog } from '../../actors/runtime/log.ts';
 import { scoped } from '../../actors/runtime/scope.ts';
 import { runSelectors } from '../../actors/selectors/index.ts';
-import { DEFAULT_POLICY } from '../../protocol/cluster/state.ts';
+import { Config, policyOf } from '../../protocol/config.ts';
 import { subjects } from '../../protocol/subjects.ts';
 import { startNats } from '../support/nats.ts';
 import { inlinePool } from '../support/workers.ts';
@@ -63,18 +64,23 @@ export function useFleet(suite, lab) {
     lagMs = () => 0,
     before = (): unknown => undefined,
     deprovisioners = {},
+    config = {},
+    monitor = false,
+    beforeTask = (): unknown => undefined,
+    onWarning = () => {},
   } = {}) => {
     const [nats, catalog] = await Promise.all([startNats(), loadCatalog(lab.catalogFile)]);
     const [bus, executorBus] = await Promise.all([nats.connect(), nats.connect()]);
     const stopping = new AbortController();
     const running: Promise<unknown>[] = [];
-    const policy = { ...DEFAULT_POLICY, deprovisioners: { ...DEFAULT_POLICY.deprovisioners, ...deprovisioners } };
+    const policy = policyOf(Config.parse({ version: 1, deprovisioners, ...config }));
+    const pool = inlinePool();
     const common = {
       cluster: 'lab',
       namespace: 'kube-system',
       clock,
-      log: silentLog,
-      pool: inlinePool(),
+      log: Object.assign(silentLog.child({}), { warn: onWarning, error: onWarning }),
+      pool: { ...pool, run: async (task, ...rest) => (await beforeTask(task), pool.run(task, ...rest)) },
       onProblem() {},
     };
     const start = (actor) => running.push(scoped(actor, stopping.signal));
@@ -115,7 +121,9 @@ export function useFleet(suite, lab) {
       decisions: collect(subjects.decisions),
       progress: collect(subjects.progress),
       reports: collect(subjects.executorReport),
+      statuses: collect(subjects.status),
     };
+    if (monitor) start((signal) => runMonitor({ ...common, bus, signal }));
     start((signal) => runIngest({ ...common, bus, kube: lagging(lab.kube, lagMs), catalog, policy, signal }));
     start((signal) => runSelectors({ ...common, bus, signal }));
     return { ...heard, stop, startExecutor, kill: startExecutor(), cutOffNats: () => executorBus.close() };

@@ -2,13 +2,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { DRAIN_TAINT } from '../../protocol/names.ts';
-import { holds, useLab } from '../support/lab.ts';
-import { instanceType, machine, pdb, pool, workload } from '../support/objects.ts';
+import { useLab } from '../support/lab.ts';
+import { machine, pdb, pool, workload } from '../support/objects.ts';
 import {
   allRunning,
   isAdopted,
   isClean,
-  isDisrupted,
   isReplacement,
   isUnavailable,
   launches,
@@ -20,68 +19,8 @@ import {
 
 const lab = useLab(test);
 const run = (...flags) => lab.ebb.start('run', '--catalog', lab.catalogFile, '--workers', '1', ...flags);
-const onlyWhenEmpty = { disruption: { consolidationPolicy: 'WhenEmpty' } };
 const never = { disruption: { consolidateAfter: 'Never' } };
 const podEvicted = () => lab.event('EVICTED', 'Pod');
-
-test('D2 D3 D4 E1 empty nodes go, drifted or not, but none that is in use or in a pool that is not adopted', async () => {
-  const denied = machine('denied', { pool: 'steady' });
-  const { conditions } = denied[0].status;
-  conditions.push({ ...conditions[0], type: 'Drifted', status: 'False' });
-  await lab.load(
-    denied,
-    [pool('default', onlyWhenEmpty), machine('empty'), machine('busy'), workload('web', ['busy'])],
-    [
-      pool('steady', never),
-      machine('drifted', { pool: 'steady', drifted: true }),
-      machine('sound', { pool: 'steady', expireAfter: '720h' }),
-    ],
-    [pool('other', { adopted: false }), machine('theirs', { pool: 'other', drifted: true })],
-    workload('agent', ['empty', 'busy', 'drifted', 'sound', 'theirs', 'denied'], { kind: 'DaemonSet' }),
-  );
-  const ebb = run();
-  await lab.until(() => lab.nodes.size === 4 && lab.claims.size === 4);
-  lab.assertOrder(lab.event('EVICTED', 'NodeClaim', 'drifted'), lab.event('DELETED', 'Node', 'drifted'));
-  await lab.stays(() => lab.nodes.size === 4, 1000);
-  assert.deepEqual(nodeNames(lab), ['busy', 'denied', 'sound', 'theirs']);
-  assert.equal(lab.event('MODIFIED', 'Node', 'theirs'), undefined);
-  assert.deepEqual(launches(lab), []);
-
-  assert.equal((await ebb.stop()).status, 0);
-  const lease = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases', namespace: 'kube-system', name: 'kube-ebb' };
-  assert.equal((await lab.kube.get(lease)).spec.holderIdentity, undefined);
-});
-
-test('D6 D8 drifted nodes go in turn, each only once its replacement is initialised', async () => {
-  await lab.load(
-    pool('default', { budgets: [{ nodes: '1' }] }),
-    ['a', 'b'].map((name) => [
-      machine(name, { type: 'xlarge', cpu: 16, memory: 64, drifted: true }),
-      workload(name, [name], { cpu: 15 }),
-    ]),
-  );
-  run();
-  await lab.until(() => !lab.nodes.get('a') && !lab.nodes.get('b') && allRunning(lab, 2) && isClean(lab));
-  assert.deepEqual(launches(lab).map(isReplacement), [true, true]);
-  lab.assertOrder(
-    lab.event('MODIFIED', 'NodeClaim', (claim) => isReplacement(claim) && holds(claim, 'Initialized')),
-    podEvicted(),
-  );
-  assert.equal(mostAtOnce(lab, 'Node', isDisrupted), 1);
-});
-
-test('D7 a drifted node is split over three small ones when its own type is sold out', async () => {
-  lab.setCatalog([instanceType('large', { cpu: 8, available: false }), instanceType('three', { cpu: 3 })]);
-  await lab.load(
-    pool(),
-    machine('old', { type: 'large', cpu: 8, drifted: true }),
-    workload('web', ['old', 'old', 'old'], { cpu: 2 }),
-  );
-  run();
-  await lab.until(() => !lab.nodes.get('old') && allRunning(lab, 3) && isClean(lab));
-  assert.deepEqual(launches(lab).map(isReplacement), [true, true, true]);
-  assert.equal(mostAtOnce(lab, 'Pod', isUnavailable), 1, 'a workload with no PDB is paced');
-});
 
 test('an underused node is drained onto another, and a PDB holds a third until it allows', async () => {
   await lab.load(

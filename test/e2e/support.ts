@@ -8,7 +8,7 @@ export const taintsOf = (node) => (node?.spec.taints ?? []).map(({ key }) => key
 export const phaseOf = (node) => JSON.parse(node?.metadata.annotations?.[RECORD] ?? '{}').phase;
 export const isAdopted = (pool) => pool.metadata.annotations?.[ADOPTED] === 'true';
 export const isReplacement = (claim) => COMMAND in claim.metadata.labels;
-export const isTouched = (node) => phaseOf(node) || taintsOf(node).some((key) => key.startsWith('kube-ebb.io/'));
+export const isTouched = (node) => phaseOf(node) || taintsOf(node).some((key) => key.includes('kube-ebb'));
 
 export const nodeNames = (lab) =>
   lab.nodes
@@ -16,7 +16,9 @@ export const nodeNames = (lab) =>
     .map(({ metadata }) => metadata.name)
     .sort();
 export const launches = (lab) =>
-  lab.events.filter(({ type, object }) => type === 'ADDED' && object.kind === 'NodeClaim').map(({ object }) => object);
+  lab.events
+    .filter(({ type, object }) => type === 'ADDED' && object.kind === lab.world.kinds.claim)
+    .map(({ object }) => object);
 
 /** Guarantee 7: no taint, no record and no replacement that is still ebb's. */
 export const isClean = (lab) => !lab.nodes.all().some(isTouched) && !lab.claims.all().some(isReplacement);

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { test } from 'uvu';
-import { adoption, handBack, standDown } from '../../protocol/karpenter/handover.ts';
-import { HASH, HASH_VERSION, templateHash } from '../../protocol/karpenter/hash.ts';
-import { claimName, nodeClaim } from '../../protocol/karpenter/node-claim.ts';
+import { adopt, handBack, standDown } from '../../protocol/karpenter/handover.ts';
+import { HASH, HASH_VERSION, provisionerHash, templateHash } from '../../protocol/karpenter/hash.ts';
+import { claimName } from '../../protocol/karpenter/claim.ts';
+import { nodeClaim } from '../../protocol/karpenter/node-claim.ts';
 import { NodePool, Template } from '../../protocol/karpenter/node-pool.ts';
+import { ProvisionerSpec } from '../../protocol/karpenter/provisioner.ts';
 import { ADOPTED, CAPACITY_TYPE, COMMAND, INSTANCE_TYPE, NODE_POOL, ZONE } from '../../protocol/names.ts';
 
 const KARPENTERS_HASHES = new URL('../../../shared/data/drift-hashes.jsonl', import.meta.url);
@@ -36,11 +38,16 @@ test('the hash is the one on live NodePools', () => {
 });
 
 if (existsSync(KARPENTERS_HASHES)) {
-  test('the hash is the one that Karpenter computed for 60 random NodePools', () => {
+  test('the hash is the one that Karpenter computed for 60 random NodePools and 60 Provisioners', () => {
     const rows = readFileSync(KARPENTERS_HASHES, 'utf8').trim().split('\n');
-    const pools = rows.map((row) => JSON.parse(row)).filter(({ kind }) => kind === 'NodePool');
-    assert.equal(pools.length, 60);
-    for (const { spec, hash } of pools) assert.equal(templateHash(Template.parse(spec.template)), hash);
+    assert.equal(rows.length, 120);
+    for (const { kind, spec, hash } of rows.map((row) => JSON.parse(row))) {
+      const computed =
+        kind === 'NodePool'
+          ? templateHash(Template.parse(spec.template))
+          : provisionerHash(ProvisionerSpec.parse(spec));
+      assert.equal(computed, hash, JSON.stringify(spec));
+    }
   });
 }
 
@@ -133,12 +140,12 @@ for (const { name, budgets, adopted, released } of [
   },
 ]) {
   test(`a pool with ${name} keeps its pace through adoption and release`, () => {
-    const taken = edited(pool({ disruption: { budgets } }), adoption);
+    const taken = edited(pool({ disruption: { budgets } }), adopt);
     assert.deepEqual(nodes(taken), adopted);
-    assert.equal(adoption(taken), undefined);
+    assert.equal(adopt(taken), undefined);
     const halfway = edited(taken, standDown);
     assert.deepEqual(nodes(halfway), adopted);
-    assert.deepEqual(edited(halfway, adoption), taken);
+    assert.deepEqual(edited(halfway, adopt), taken);
     const back = edited(halfway, handBack);
     assert.deepEqual([nodes(back), back.metadata.annotations], [released, {}]);
     if (budgets?.length) assert.deepEqual(back.spec.disruption.budgets, budgets);
@@ -152,7 +159,7 @@ test('release keeps a freeze that replaced the fence', () => {
 });
 
 test('H9 a static pool is not adopted', () => {
-  assert.throws(() => adoption(pool({ replicas: 3 })), /is static/);
+  assert.throws(() => adopt(pool({ replicas: 3 })), /is static/);
 });
 
 test.run();

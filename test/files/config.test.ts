@@ -52,6 +52,8 @@ const MISTAKES = [
   ['version: 1\ndeprovisioners:\n  drift: sometimes', /line 3.*"deprovisioners.drift" must be true or false/],
   ['version: 1\ndeprovisioners: [drift]', /line 2.*must hold the settings expiration, drift/],
   ['version: 1\nnamespace: Kube_System', /line 2.*name of a namespace/],
+  ['version: 1\nbudgets:\n  - { nodes: 0, schedule: nightly, duration: 1h }', /"budgets.0.schedule" must be five/],
+  ['version: 1\ngroups:\n  - name: workers\n    selector: {}', /"groups.0.selector" must have matchLabels/],
   ['version: 2', /"version" must be 1/],
   ['', /"version" is missing/],
   ['version: 1\nscoring: MostAllocated\nscoring: LeastAllocated', /line 3.*duplicated/],

@@ -9,6 +9,7 @@ import { InvalidObject, stripObject } from '../../protocol/kubernetes/parse.ts';
 import { Reducer } from '../../protocol/reduce/reducer.ts';
 import { generate } from '../differential/generate.ts';
 import { machine, node, object, pdb, pod, pool, workload } from '../support/objects.ts';
+import { machine as oldMachine, provisioner } from '../support/v1alpha5.ts';
 
 const reduce = (raw) => new Reducer().reduce(raw.kind, raw);
 const assertValid = ({ table, fact }) =>
@@ -20,6 +21,8 @@ const SAMPLES = viaJson(
     [1, 2, 4].map((seed) => generate(seed, 15).objects.filter(kindOf)),
     pool(),
     machine('a', { drifted: true }),
+    provisioner(),
+    oldMachine('b', { drifted: true, kubelet: { maxPods: 10 } }),
     pdb('web'),
     workload('agent', ['a'], { kind: 'DaemonSet' }),
     object('karpenter.sh/v1alpha1', 'NodeOverlay', 'discount', { spec: { priceAdjustment: '-10%' } }),

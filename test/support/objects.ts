@@ -281,3 +281,14 @@ export function stateOf(objects, catalog?): ClusterState {
   }
   return state;
 }
+
+/** A Deployment of one replica. Its controller makes the rest. `spec` is the pod's, and `strategy` its own. */
+export function deployment(name, options = {}) {
+  const { namespace = 'default', annotations, strategy } = options;
+  const labels = { app: name };
+  const template = { metadata: { labels }, spec: podSpec(options) };
+  return object('apps/v1', 'Deployment', name, {
+    metadata: { namespace, annotations },
+    spec: { replicas: 1, strategy, selector: { matchLabels: labels }, template },
+  });
+}

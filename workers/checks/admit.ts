@@ -3,7 +3,7 @@ import type { Blocker, Command, Launch } from '../../protocol/command.ts';
 import { standsIn, worstPrice } from '../market/alternatives.ts';
 import type { Offer } from '../market/market.ts';
 import { mustGo } from '../rules/reasons.ts';
-import { spendingLimit } from '../rules/saving.ts';
+import { isReplaceable, spendingLimit } from '../rules/saving.ts';
 import type { Chooser, Hints } from '../simulator/hints.ts';
 import type { Tasks } from '../tasks.ts';
 import { drain, movesOf, needsRoom, whyStuck } from '../world/drain.ts';
@@ -64,7 +64,7 @@ function judge(admission: Admission, command: Command, hosts: Host[]): Answer {
     bought.push(purchases.buy(offers[0]!, launch.name));
     spending += worstPrice(offers);
   }
-  const refused = bought.length > 0 && !mustGo(command.reason) && savingRefusal(hosts, spending);
+  const refused = bought.length > 0 && !mustGo(command.reason) && savingRefusal(hosts.filter(isReplaceable), spending);
   if (refused) return { refused };
   const admitted: Command = { ...command, moves: [], unplaced: [] };
   for (const { sim } of hosts) world.cluster.close(sim);

@@ -4,7 +4,6 @@ import { compareText } from '../../protocol/selectors.ts';
 import { commandsOf } from '../planner/commands.ts';
 import { remove, whyNotRemoved, type Terms } from '../planner/removal.ts';
 import { Worth } from '../planner/worth.ts';
-import { Places } from '../rules/budgets.ts';
 import { dueAt, mustGo } from '../rules/reasons.ts';
 import type { Chooser } from '../simulator/hints.ts';
 import type { Tasks } from '../tasks.ts';
@@ -17,7 +16,7 @@ import type { Host, World } from '../world/world.ts';
 const [BUDGETS_SIMULATED, LEAST_SIMULATED] = [2, 8];
 
 export function due(world: World, { reason }: Tasks['due']['input']): Tasks['due']['output'] {
-  const [standing, places] = [new Standing(world), new Places(world.machines, world.situation.now)];
+  const [standing, places] = [new Standing(world), world.places()];
   const [free, kept]: [Host[], Kept[]] = [[], []];
   for (const host of world.hosts) {
     if (!host.machine?.node || host.machine.record || !standing.reasons(host).includes(reason)) continue;
@@ -33,9 +32,9 @@ export function due(world: World, { reason }: Tasks['due']['input']): Tasks['due
       compareText(a.sim.name, b.sim.name),
   );
   const taken = new Map<string | undefined, number>();
-  const next = free.filter(({ pool }) => {
+  const next = free.filter(({ pool, machine }) => {
     taken.set(pool?.name, (taken.get(pool?.name) ?? 0) + 1);
-    return taken.get(pool?.name)! <= Math.max(LEAST_SIMULATED, BUDGETS_SIMULATED * places.allowed(pool?.name, reason));
+    return taken.get(pool?.name)! <= Math.max(LEAST_SIMULATED, BUDGETS_SIMULATED * places.allowedFor(machine!, reason));
   });
   const names = (hosts: Host[]) => hosts.map(({ sim }) => sim.name);
   return { nodes: names(free), next: names(next), kept };

@@ -1,6 +1,6 @@
 // What every strategy starts from: the cluster once all that is in flight has ended, and which nodes may go.
 import type { Blocker, Reason } from '../../protocol/command.ts';
-import { Places } from '../rules/budgets.ts';
+import type { Places } from '../rules/budgets.ts';
 import { DEPROVISIONER_OF, mustGo } from '../rules/reasons.ts';
 import { forecaster } from '../world/drain.ts';
 import { openMarked, openReplacements, playInFlight } from '../world/in-flight.ts';
@@ -44,7 +44,7 @@ export class Problem {
 
   /** Fresh books for one strategy, with what was in flight gone. */
   open(): { purchases: Purchases; places: Places } {
-    const [purchases, places] = [new Purchases(this.world), new Places(this.world.machines, this.world.situation.now)];
+    const [purchases, places] = [new Purchases(this.world), this.world.places()];
     for (const host of this.leaving) {
       purchases.release(host);
       if (host.machine!.initialized) places.removed(host.machine!);

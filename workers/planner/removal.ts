@@ -1,5 +1,6 @@
 // Removes one node in the simulator, launching what its pods need.
 import type { Blocker, Command } from '../../protocol/command.ts';
+import { isReplaceable } from '../rules/saving.ts';
 import type { Chooser } from '../simulator/hints.ts';
 import type { Landing } from '../simulator/place.ts';
 import { drain, follows, whyStuck } from '../world/drain.ts';
@@ -67,7 +68,7 @@ export function whyNotRemoved(shop: Shop, host: Host, choose: Chooser, mustGo: b
       code,
       message: `${blocker.message}; ${more}`,
     });
-    if (!host.pool) return blocker;
+    if (!isReplaceable(host)) return blocker;
     const offers = offersFor(shop, [pod]);
     if (offers.length > 0 && !offers.some((offer) => purchases.headroom.allows(offer)))
       return and(`pool ${offers[0]!.pool.name} is at its limits`, 'limits');

@@ -1,7 +1,6 @@
 // What is read off a rollout: its outcome for the search, a plan for people, or a proposal for the executor.
 import type { Blocker, Command, Kept } from '../../protocol/command.ts';
 import { compareText } from '../../protocol/selectors.ts';
-import { Places } from '../rules/budgets.ts';
 import { unusedReplacements } from '../rules/machines.ts';
 import { mustGo } from '../rules/reasons.ts';
 import type { Plan, Tasks } from '../tasks.ts';
@@ -87,7 +86,7 @@ export function planOf(problem: Problem, rollout: Rollout, mostWaves: number, lo
 
 export function proposalOf(problem: Problem, rollout: Rollout, { doomed }: Strategy): Tasks['propose']['output'] {
   const { world, leaving, held, standing } = problem;
-  const places = new Places(world.machines, world.situation.now);
+  const places = world.places();
   const ahead = new Map<string | undefined, number>();
   const count = ({ pool }: Host) => ahead.set(pool?.name, (ahead.get(pool?.name) ?? 0) + 1);
   leaving.filter(isWaiting).forEach(count);

@@ -1,7 +1,7 @@
 // Plays one strategy out to the end, wave by wave, with the scheduler's forecast deciding where every pod lands.
 import type { Places } from '../rules/budgets.ts';
 import { mustGo } from '../rules/reasons.ts';
-import { spendingLimit } from '../rules/saving.ts';
+import { isReplaceable, spendingLimit } from '../rules/saving.ts';
 import type { SimNode } from '../simulator/model.ts';
 import { forecaster, isEviction, needsRoom } from '../world/drain.ts';
 import type { Host } from '../world/world.ts';
@@ -56,7 +56,8 @@ export class Rollout {
     const { cluster } = this.#problem.world;
     const [open, counted] = [new Set(cluster.open), new Set<Host>()];
     const countIn = ({ host, reason }: Candidate, sign: 1 | -1) => {
-      if (counted.has(host) && (mustGo(reason) || this.#strategy.buys)) this.#backlog.count(host, sign);
+      if (counted.has(host) && isReplaceable(host) && (mustGo(reason) || this.#strategy.buys))
+        this.#backlog.count(host, sign);
     };
     const markAhead = (queue: readonly Candidate[]) => {
       const ahead = new Map<string | undefined, number>();
@@ -108,7 +109,7 @@ export class Rollout {
     const { worth, standing, world } = this.#problem;
     const later = this.#backlog.later();
     if (mustGo(reason)) return { buying: { later, affordable: () => true }, overdue: standing.isOverdue(host, reason) };
-    if (!this.#strategy.buys || host.price === null || !host.pool || reason === 'empty') return {};
+    if (!this.#strategy.buys || host.price === null || !isReplaceable(host) || reason === 'empty') return {};
     const limit = spendingLimit(host.price);
     const load = worth.of(demandOf(host.sim.pods.filter(needsRoom), world.cluster.classes.columns.length));
     return {
@@ -121,7 +122,7 @@ export class Rollout {
 
   #removeAlone({ host, reason }: Candidate): Removal | undefined {
     const { world, worth } = this.#problem;
-    const replaces = this.#strategy.lastPasses === 'replace' && host.pool && reason !== 'empty';
+    const replaces = this.#strategy.lastPasses === 'replace' && isReplaceable(host) && reason !== 'empty';
     const limit = mustGo(reason) ? Infinity : spendingLimit((replaces && host.price) || 0);
     const start = world.cluster.checkpoint();
     const buying: Terms['buying'] = {

@@ -1,10 +1,8 @@
 import type { Budget } from '../../protocol/cluster/facts.ts';
+import { DEFAULT_BUDGETS } from '../../protocol/cluster/state.ts';
 import type { Reason } from '../../protocol/command.ts';
 import { isBeingDrained, unusedReplacements, type Machine } from './machines.ts';
 import { isActive } from './schedule.ts';
-
-/** Plain nodes have no pool to set their pace, so they get Karpenter's default. */
-const PLAIN_NODE_BUDGETS: Budget[] = [{ nodes: '10%' }];
 
 /** How many of `size` nodes may be disrupted at once. One budget that cannot be read makes it 0, as in Karpenter. */
 export function allowance(budgets: readonly Budget[], reason: Reason, size: number, now: number): number {
@@ -24,15 +22,18 @@ export function allowance(budgets: readonly Budget[], reason: Reason, size: numb
 export const holdsPlace = (machine: Machine) =>
   machine.initialized && (!machine.node?.ready || isBeingDrained(machine));
 
+const sparesEmpty = (budget: Budget) => budget.sparesEmpty === true;
+
 type Ledger = { budgets: readonly Budget[]; size: number; holders: Set<Machine>; allowed: Map<Reason, number> };
 
-/** The places in every pool's budget at one moment. Pools are named; plain nodes share the pool `undefined`. */
+/** The places in every pool's budget at one moment. Pools are named; plain nodes outside any group share the pool `undefined`. */
 export class Places {
   readonly #ledgers = new Map<string | undefined, Ledger>();
   readonly #now: number;
+  readonly #isEmpty: (machine: Machine) => boolean;
 
-  constructor(machines: readonly Machine[], now: number) {
-    this.#now = now;
+  constructor(machines: readonly Machine[], now: number, isEmpty: (machine: Machine) => boolean) {
+    [this.#now, this.#isEmpty] = [now, isEmpty];
     const unused = new Set(unusedReplacements(machines));
     for (const machine of machines) {
       if (!machine.initialized || unused.has(machine)) continue;
@@ -42,11 +43,11 @@ export class Places {
     }
   }
 
-  #ledgerOf({ claim, pool }: Machine): Ledger {
-    let ledger = this.#ledgers.get(claim?.pool);
+  #ledgerOf({ poolName, budgets: own }: Machine): Ledger {
+    let ledger = this.#ledgers.get(poolName);
     if (!ledger) {
-      const budgets = claim ? (pool?.budgets ?? [{ nodes: '0' }]) : PLAIN_NODE_BUDGETS;
-      this.#ledgers.set(claim?.pool, (ledger = { budgets, size: 0, holders: new Set(), allowed: new Map() }));
+      const budgets = own ?? (poolName === undefined ? DEFAULT_BUDGETS : [{ nodes: '0' }]);
+      this.#ledgers.set(poolName, (ledger = { budgets, size: 0, holders: new Set(), allowed: new Map() }));
     }
     return ledger;
   }
@@ -71,7 +72,19 @@ export class Places {
   /** A node that is already out of service needs no second place. */
   canTake(machine: Machine, reason: Reason): boolean {
     const { holders } = this.#ledgerOf(machine);
-    return holders.size + (holders.has(machine) ? 0 : 1) <= this.allowed(machine.claim?.pool, reason);
+    return holders.size + (holders.has(machine) ? 0 : 1) <= this.allowedFor(machine, reason);
+  }
+
+  /** The whole budget as it applies to this node. */
+  allowedFor(machine: Machine, reason: Reason): number {
+    const { budgets, size } = this.#ledgerOf(machine);
+    if (!budgets.some(sparesEmpty) || !this.#isEmpty(machine)) return this.allowed(machine.poolName, reason);
+    return allowance(
+      budgets.filter((budget) => !sparesEmpty(budget)),
+      reason,
+      size,
+      this.#now,
+    );
   }
 
   take(machine: Machine, reason: Reason): boolean {

@@ -1,33 +1,47 @@
-import type { ClaimFact, NodeFact, PoolFact } from '../../protocol/cluster/facts.ts';
+import type { Budget, ClaimFact, NodeFact, Policy, PoolFact } from '../../protocol/cluster/facts.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import type { CommandRecord } from '../../protocol/command.ts';
 import { KARPENTER_DISRUPTED_TAINT } from '../../protocol/names.ts';
-import { compareText } from '../../protocol/selectors.ts';
+import { compareText, selects } from '../../protocol/selectors.ts';
+import { budgetsOf } from './pace.ts';
 
-/** A node with its claim and pool. One that is still booting has only a claim; a plain node has only a node. */
+/** A node with its claim and pool. One that is still booting has only a claim; a plain node has no claim. */
 export type Machine = {
   /** The node's name or, until there is a node, the claim's. */
   name: string;
   node: NodeFact | undefined;
   claim: ClaimFact | undefined;
   pool: PoolFact | undefined;
+  /** Also of a pool that was not found. */
+  poolName: string | undefined;
+  /** Its pool's, or those that stand in for them. */
+  budgets: readonly Budget[] | undefined;
   /** Of the command that is removing it. */
   record: CommandRecord | undefined;
   initialized: boolean;
   deleting: boolean;
 };
 
+/** A node of Karpenter's is in no group, even while its claim is missing. */
+export const groupOf = (node: NodeFact, { groups }: Policy) =>
+  node.pool === undefined ? groups?.find(({ selector }) => selects(selector, node.labels))?.pool : undefined;
+
 /** Sorted by name. `records` overrides what the nodes carry, for writes that the state does not show yet. */
 export function machinesOf(state: ClusterState, records: Record<string, CommandRecord | null> = {}): Machine[] {
   const { nodes, claims, pools } = state.tables;
+  const { policy } = state;
   const unpaired = new Map([...claims.values()].map((claim) => [claim.providerId || claim.name, claim]));
   const join = (name: string, node: NodeFact | undefined, claim: ClaimFact | undefined): Machine => {
     const record = Object.hasOwn(records, name) ? records[name] : node?.record;
+    const named = claim && pools.get(claim.pool);
+    const pool = claim ? (named?.api === claim.api ? named : undefined) : groupOf(node!, policy);
     return {
       name,
       node,
       claim,
-      pool: claim && pools.get(claim.pool),
+      pool,
+      poolName: claim?.pool ?? pool?.name,
+      budgets: pool && budgetsOf(pool, policy),
       record: record === 'unreadable' || record === null ? undefined : record,
       initialized: node !== undefined && (claim === undefined || claim.initializedAt !== undefined),
       deleting: Boolean(node?.deleting || claim?.deleting),
@@ -60,7 +74,11 @@ export function unusedReplacements(machines: readonly Machine[]): Machine[] {
   return machines.filter(({ claim }) => claim?.command !== undefined && started.get(claim.command) === false);
 }
 
-/** When Karpenter will delete it, whatever runs there. */
-export function deadlineOf({ claim }: Machine): number {
-  return claim?.lifetimeMs === undefined ? Infinity : claim.createdAt + claim.lifetimeMs;
+export const lifetimeOf = ({ claim, pool }: Machine) => claim?.lifetimeMs ?? pool?.lifetimeMs;
+
+/** When its lifetime ends. From then on it goes, whether its pods fit elsewhere or not. */
+export function deadlineOf({ node, claim, pool }: Machine): number {
+  if (claim?.lifetimeMs !== undefined) return claim.createdAt + claim.lifetimeMs;
+  // A node can be older than a claim that was made to take it in. One of unknown age never expires.
+  return Math.min(claim?.createdAt || Infinity, node?.createdAt || Infinity) + (pool?.lifetimeMs ?? Infinity);
 }

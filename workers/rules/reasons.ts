@@ -1,5 +1,6 @@
 // When a node has to go, however full it is.
 import type { Deprovisioner, Reason } from '../../protocol/command.ts';
+import { driftOf } from './drift.ts';
 import { deadlineOf, type Machine } from './machines.ts';
 
 /** In order of precedence. */
@@ -23,12 +24,12 @@ const leadOf = (lifetimeMs: number) =>
 export function dueAt(machine: Machine, reason: Reason): number {
   const { claim } = machine;
   if (reason === 'expired') return deadlineOf(machine) - leadOf(claim?.lifetimeMs ?? 0);
-  return reason === 'drifted' ? (claim?.drift?.since ?? Infinity) : 0;
+  return reason === 'drifted' ? (driftOf(machine)?.since ?? Infinity) : 0;
 }
 
 export function dueReasons(machine: Machine, now: number): Reason[] {
   return [
     ...(dueAt(machine, 'expired') <= now ? (['expired'] as const) : []),
-    ...(machine.claim?.drift ? (['drifted'] as const) : []),
+    ...(driftOf(machine) ? (['drifted'] as const) : []),
   ];
 }

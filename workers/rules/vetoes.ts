@@ -3,7 +3,6 @@ import type { PdbFact, PodFact } from '../../protocol/cluster/facts.ts';
 import type { PodShape } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import type { Blocker } from '../../protocol/command.ts';
-import { NODE_POOL } from '../../protocol/names.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { SelectorIndex } from './label-index.ts';
 import { isTakenByAutoscaler, type Machine } from './machines.ts';
@@ -91,26 +90,26 @@ export function podVeto(pod: PodFact, { now, pdbsOf, recovers, plain }: PodVetoC
   return undefined;
 }
 
-/** In `preview` every pool counts as adopted, and so do the plain nodes of a cluster that has no pools. */
+/** In `preview` every pool counts as adopted, and so do the plain nodes of a cluster that has no pools or groups. */
 export function nodeVeto(machine: Machine, state: ClusterState, mode: 'preview' | 'live'): Blocker | undefined {
   const { node, claim, pool } = machine;
   if (node?.controlPlane) return { code: 'control-plane', message: 'it is a control-plane node' };
   if (machine.deleting) return { code: 'deleting', message: 'it is already being deleted' };
   if (!node || !machine.initialized) return { code: 'not-initialized', message: 'it has not finished starting' };
   if (!pool) {
-    const named = claim?.pool || node.labels[NODE_POOL];
+    const named = claim?.pool || node.pool;
     if (named)
       return {
         code: 'unmanaged',
-        message: claim ? `its pool ${named} was not found` : 'its NodeClaim was not found',
+        message: claim ? `its pool ${named} was not found` : 'its claim was not found',
         object: named,
       };
-    if (mode === 'live' || state.tables.pools.size > 0)
-      return { code: 'unmanaged', message: 'it belongs to no Karpenter pool' };
+    if (mode === 'live' || state.tables.pools.size > 0 || state.policy.groups?.length)
+      return { code: 'unmanaged', message: 'it belongs to no Karpenter pool, and to no group in the configuration' };
   } else if (pool.static) {
     return { code: 'static-pool', message: `pool ${pool.name} has a fixed number of replicas`, object: pool.name };
   } else if (mode === 'live' && !(pool.adopted && pool.fenced)) {
-    const says = pool.adopted ? 'has lost the budget of 0 nodes that fences Karpenter out' : 'is not adopted';
+    const says = pool.adopted ? 'no longer fences Karpenter out; adopt it again' : 'is not adopted';
     return { code: 'not-adopted', message: `pool ${pool.name} ${says}`, object: pool.name };
   }
   if (node.optOut) return { code: 'opt-out', message: `it opts out with ${node.optOut}`, object: node.optOut };

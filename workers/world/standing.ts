@@ -1,9 +1,10 @@
 // Why a node should go, and what forbids it, before anything is simulated.
 import type { PdbFact } from '../../protocol/cluster/facts.ts';
+import { ONLY } from '../../protocol/cluster/state.ts';
 import type { Blocker, Kept, Reason } from '../../protocol/command.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { capacityTypeOf } from '../market/price-list.ts';
-import { Places } from '../rules/budgets.ts';
+import type { Places } from '../rules/budgets.ts';
 import { deadlineOf, type Machine } from '../rules/machines.ts';
 import { DEPROVISIONER_OF, dueReasons, mustGo } from '../rules/reasons.ts';
 import { canRecover, isRestarting, nodeVeto, pdbLookup, podVeto, type PodVetoContext } from '../rules/vetoes.ts';
@@ -14,7 +15,7 @@ import type { Host, World } from './world.ts';
 
 /** A pod still unready after this long is taken to be broken rather than starting. */
 const STARTS_WITHIN_MS = 600_000;
-/** Karpenter may have built a node this new for pods that have not reached it yet. */
+/** An autoscaler may have built a node this new for pods that have not reached it yet. */
 const YOUNG_MS = 30_000;
 
 export const keptAs = ({ sim, price }: Host, blocker: Blocker): Kept => ({ node: sim.name, price, ...blocker });
@@ -35,7 +36,7 @@ export class Standing {
       hosts,
       situation: { now },
     } = world;
-    this.#places = new Places(world.machines, now);
+    this.#places = world.places();
     this.#pods = hosts.map(({ sim }) => sim.pods.filter(({ fact, terminating }) => fact && !terminating));
     this.#hasRegrets = Object.keys(state.memory.cameBack).length > 0;
     const pdbsOf = pdbLookup(state.tables.pdbs.values());
@@ -115,19 +116,21 @@ export class Standing {
       state: { policy, memory },
       situation: { now },
     } = this.#world;
-    const { node, claim, pool } = host.machine!;
+    const { node, pool, poolName } = host.machine!;
     const deprovisioner = DEPROVISIONER_OF[reason];
     if (!policy.deprovisioners[deprovisioner])
       return { code: 'policy', message: `${deprovisioner} is switched off in the configuration` };
-    if (budgets && this.#places.allowed(claim?.pool, reason) === 0) {
+    if (budgets && this.#places.allowed(poolName, reason) === 0) {
       return {
         code: 'budget',
-        message: `the budgets of pool ${claim?.pool} allow no ${reason} node to go now`,
+        message: `the budgets of pool ${poolName} allow no ${reason} node to go now`,
         ...(pool && { object: pool.name }),
       };
     }
-    const pause = (pool && memory.pausedPools[pool.name]) ?? memory.givenBack[node!.uid];
-    if (pause && pause.until > now)
+    const pause = [pool && memory.pausedPools[pool.name], memory.givenBack[node!.uid]].find(
+      (one) => one && one.until > now,
+    );
+    if (pause)
       return {
         code: 'paused',
         message: `it is left alone until ${new Date(pause.until).toISOString()}: ${pause.message}`,
@@ -137,24 +140,26 @@ export class Standing {
 
   #holdOnSaving({ sim, machine, launchedFor }: Host, reason: Reason): Blocker | undefined {
     const {
-      state: { memory },
+      state: { memory, tables },
       situation: { now },
     } = this.#world;
-    const { claim, pool } = machine!;
+    const { node, claim, pool } = machine!;
     if (launchedFor) return { code: 'in-progress', message: 'it is the replacement in a command that has not ended' };
     if (capacityTypeOf(sim.labels) === 'reserved')
       return { code: 'prepaid', message: 'it is reserved capacity, which is paid for in any case' };
-    if (claim && pool) {
+    if (pool) {
       const policy = (says: string): Blocker => ({
         code: 'policy',
         message: `pool ${pool.name} ${says}`,
         object: pool.name,
       });
-      if (pool.consolidateAfterMs === undefined) return policy('has consolidateAfter: Never');
-      if (pool.onlyWhenEmpty && reason === 'underutilized') return policy('removes only empty nodes (WhenEmpty)');
-      const startedAt = claim.initializedAt ?? claim.createdAt;
-      const waits = pool.consolidateAfterMs === 0 ? 0 : (claim.lastPodEventAt ?? startedAt) + pool.consolidateAfterMs;
-      const from = Math.max(waits, claim.command || reason !== 'empty' ? 0 : startedAt + YOUNG_MS);
+      if (pool.consolidateAfterMs === undefined) return policy('is set to remove neither empty nor underused nodes');
+      if (pool.onlyWhenEmpty && reason === 'underutilized') return policy('is set to remove only empty nodes');
+      const startedAt = claim?.initializedAt ?? (claim ?? node!).createdAt;
+      const departedAt = pool.reportsOnClaims ? 0 : (tables.departures.get(sim.name) ?? tables.departures.get(ONLY));
+      const changedAt = Math.max(claim?.lastPodEventAt ?? startedAt, departedAt ?? 0);
+      const waits = pool.consolidateAfterMs === 0 ? 0 : changedAt + pool.consolidateAfterMs;
+      const from = Math.max(waits, claim?.command || reason !== 'empty' ? 0 : startedAt + YOUNG_MS);
       if (now < from)
         return {
           code: 'too-recent',

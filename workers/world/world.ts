@@ -7,6 +7,7 @@ import { DRAIN_TAINT, HOSTNAME, MARK_TAINT } from '../../protocol/names.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { Market, type Offer } from '../market/market.ts';
 import { labelsOf, PriceList } from '../market/price-list.ts';
+import { Places } from '../rules/budgets.ts';
 import { isBeingDrained, machinesOf, type Machine } from '../rules/machines.ts';
 import { isRestarting } from '../rules/vetoes.ts';
 import { Cluster, specOf } from '../simulator/cluster.ts';
@@ -88,6 +89,12 @@ export class World {
 
   named(name: string): Host | undefined {
     return this.#byName.get(name);
+  }
+
+  /** A ledger to take places from. */
+  places(): Places {
+    const isEmpty = ({ name }: Machine) => !this.named(name)?.sim.pods.some(({ movable }) => movable);
+    return new Places(this.machines, this.situation.now, isEmpty);
   }
 
   hostOf(node: SimNode): Host {

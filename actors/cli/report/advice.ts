@@ -12,13 +12,16 @@ export const ADVICE: Record<KeptCode, { title: string; fix?: string }> = {
   'opt-out': { title: 'opted out', fix: 'Remove the annotation, or gather the pods that need it on fewer nodes.' },
   budget: {
     title: 'disruption budget',
-    fix: "Raise the pool's spec.disruption.budgets, or plan with --now inside its window.",
+    fix: "Raise the budgets of the pool or in ebb's configuration, or plan with --now inside their window.",
   },
   policy: {
     title: 'switched off',
-    fix: "Check the pool's spec.disruption and the deprovisioners in ebb's configuration.",
+    fix: "Check the pool's spec.disruption or TTLs, and the deprovisioners in ebb's configuration.",
   },
-  'too-recent': { title: 'changed recently', fix: "Wait, or shorten the pool's consolidateAfter." },
+  'too-recent': {
+    title: 'changed recently',
+    fix: "Wait, or shorten the pool's consolidateAfter or ttlSecondsAfterEmpty.",
+  },
   paused: { title: 'paused after a failure', fix: 'Mend the cause. The pause ends by itself.' },
   limits: { title: 'pool limits', fix: "Raise the pool's spec.limits, to leave room for a replacement." },
   pdb: {

@@ -18,10 +18,11 @@ export function renderExplanation(report: ExplainReport, screen: Screen, detail:
 }
 
 function verdictLines(verdict: Judged, prices: PricesUsed): Line[] {
-  const { node, removable, message, moves, monthlyCost } = verdict;
+  const { node, removable, message, moves, monthlyCost, drift } = verdict;
   const fix = verdict.removable ? undefined : ADVICE[verdict.code].fix;
   return [
     [bold(node), ` (${aMonth(monthlyCost, prices)}) `, removable ? green('could go') : yellow('stays'), `: ${message}`],
+    ...(drift ? [[`    Drifted: ${drift}`]] : []),
     ...(removable ? moves.map(moveLine) : []),
     ...(fix ? [[dim(`    Fix: ${fix}`)]] : []),
   ];

@@ -1,6 +1,7 @@
 import type { PodFact } from '../../../protocol/cluster/facts.ts';
 import type { ClusterState } from '../../../protocol/cluster/state.ts';
 import type { Move } from '../../../protocol/command.ts';
+import { surgingSet } from '../../../workers/rules/surge.ts';
 
 /** `loneReplica`: nothing else serves its workload from its eviction until its successor is Ready. */
 export type ReportedMove = Move & { loneReplica?: true };
@@ -19,7 +20,7 @@ export function loneReplicaMarker(state: ClusterState): (move: Move) => Reported
   const lone = new Set<string>();
   for (const pods of byWorkload.values()) {
     const serving = pods.length === 1 ? pods : pods.filter(({ ready }) => ready);
-    if (serving.length === 1) lone.add(serving[0]!.key);
+    if (serving.length === 1 && !surgingSet(serving[0]!, state)?.maySurge) lone.add(serving[0]!.key);
   }
   return (move) => (lone.has(move.pod) ? { ...move, loneReplica: true } : move);
 }

@@ -87,8 +87,9 @@ function workLines({ waves }: PlanReport, commands: ReportedCommand[], agedDump:
 }
 
 function waveLines({ waves, prices }: PlanReport, index: number): Line[] {
-  const commandLines = ({ reason, remove, launch, moves, unplaced }: ReportedCommand): Line[] => [
+  const commandLines = ({ reason, remove, drift = [], launch, moves, unplaced }: ReportedCommand): Line[] => [
     [`  Remove ${remove.join(', ')} `, dim(`(${reason})`)],
+    ...[...new Set(drift.map(({ message }) => message))].map((message) => [dim(`    ${message}`)]),
     ...launch.map(({ name, pool, instanceType, zone, capacityType, price }) => {
       const about = [
         instanceType ?? 'any type',

@@ -1,12 +1,12 @@
 import type { Labels, PodShape } from '../../../protocol/cluster/scheduling.ts';
 import { HOSTNAME } from '../../../protocol/names.ts';
 import { matchesNode, matchesPod, untolerated } from '../../../protocol/selectors.ts';
-import type { NodePool, Taint } from '../objects.ts';
+import type { Pool, Taint } from '../objects.ts';
 import { fitsIn, sum, type Offer } from './offers.ts';
 
 export type Need = { shape: PodShape; accepts: (labels: Labels) => boolean };
 /** A machine that is booting or, with a `pool`, yet to be bought. `offers` narrows as pods are added. */
-export type Bin = { offers: Offer[]; taints: Taint[]; pods: PodShape[]; pool?: NodePool };
+export type Bin = { offers: Offer[]; taints: Taint[]; pods: PodShape[]; pool?: Pool };
 
 const admits = (taints: Taint[], { tolerations }: PodShape) =>
   untolerated(

@@ -1,4 +1,4 @@
-// What Karpenter keeps up to date on pools and on running claims.
+// What Karpenter keeps up to date on NodePools and on running NodeClaims.
 import { HASH, HASH_VERSION, KNOWN_HASH_VERSION, templateHash } from '../../../protocol/karpenter/hash.ts';
 import { Template } from '../../../protocol/karpenter/node-pool.ts';
 import { NODE_POOL } from '../../../protocol/names.ts';
@@ -28,7 +28,7 @@ function driftReason({ metadata: { annotations, labels = {} } }: NodeClaim, pool
 
 /** A `Drifted` condition with any other reason stands for drift in the cloud, such as a new image, and is kept. */
 export async function markDrift({ api, pools }: World, claim: NodeClaim): Promise<void> {
-  const pool = pools.get(claim.metadata.labels?.[NODE_POOL] ?? '');
+  const pool = pools.get(claim.metadata.labels?.[NODE_POOL] ?? '') as NodePool | undefined;
   if (!pool) return;
   const [reason, marked] = [driftReason(claim, pool), conditionOf(claim, 'Drifted')];
   if (reason && marked?.status !== 'True') {

@@ -4,6 +4,7 @@ import type { Simulation } from '../simulation.ts';
 import { maintainPool, markDrift, notePodEvent } from './conditions.ts';
 import { bringUp, FINALIZER } from './launch.ts';
 import { Provisioner } from './provision.ts';
+import { isNodePool } from './template.ts';
 import { terminate, withoutFinalizer } from './terminate.ts';
 
 /** Stands in for Karpenter and its cloud, in all but Karpenter's own choice of nodes to disrupt. */
@@ -24,6 +25,8 @@ export function simulateProvider(simulation: Simulation): void {
     if (expiresAt <= Date.now()) return api.delete(claim);
     if (!holds(claim, 'Initialized'))
       return Math.min((await bringUp(simulation, claim)) ?? Infinity, expiresAt - Date.now());
+    // With its switches off, the older Karpenter notes nothing on a Machine.
+    if (claim.kind === 'Machine') return;
     await markDrift(world, claim);
     if (hadPodEvent.delete(name)) await notePodEvent(world, claim);
     return expiresAt - Date.now();
@@ -37,7 +40,7 @@ export function simulateProvider(simulation: Simulation): void {
     else if (!claim.metadata.deletionTimestamp) await api.delete(claim);
   }
 
-  simulation.control(pools, (pool) => maintainPool(world, pool));
+  simulation.control(pools, async (pool) => (isNodePool(pool) ? maintainPool(world, pool) : undefined));
   simulation.control(nodes, runNode);
   simulation.control(pods, (pod) => provisioner.consider(pod));
   const claimReconciler = simulation.control(claims, runClaim);

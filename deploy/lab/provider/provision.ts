@@ -3,14 +3,14 @@
 import { randomBytes } from 'node:crypto';
 import type { PodFact, VolumeClaimFact, VolumeFact, WorkloadFact } from '../../../protocol/cluster/facts.ts';
 import type { Labels, PodShape } from '../../../protocol/cluster/scheduling.ts';
-import { CAPACITY_TYPE, INSTANCE_TYPE, NODE_POOL, ZONE } from '../../../protocol/names.ts';
+import { CAPACITY_TYPE, INSTANCE_TYPE, ZONE } from '../../../protocol/names.ts';
 import { Reducer } from '../../../protocol/reduce/reducer.ts';
 import { matchesAnyTerm, matchesNode, selects } from '../../../protocol/selectors.ts';
-import { conditionOf, holds, isFinished, ownedBy, type NodeClaim, type NodePool, type Pod } from '../objects.ts';
+import { conditionOf, holds, isFinished, ownedBy, type NodeClaim, type Pod, type Pool } from '../objects.ts';
 import { settingFor, type Simulation } from '../simulation.ts';
 import { add, type Bin, type Need } from './bins.ts';
-import { hashAnnotations } from './conditions.ts';
 import { offersFor, sum, toResources, type Offer } from './offers.ts';
+import { templateOf } from './template.ts';
 
 const PASS_MS = 500;
 /** How long the scheduler gets to use a new node before its room stops being counted on. */
@@ -41,12 +41,12 @@ export class Provisioner {
   }
 
   async #pass(): Promise<void> {
-    const { api, podsOn } = this.#simulation.world;
+    const { api, kinds, podsOn } = this.#simulation.world;
     const daemons = (await api.list('DaemonSet')).map(
       (set) => (this.#reducer.reduce('DaemonSet', set).fact as WorkloadFact).daemon!,
     );
     // Read afresh: the watch may not yet show the last pass's claims.
-    const claims = await api.list<NodeClaim>('NodeClaim');
+    const claims = await api.list<NodeClaim>(kinds.claim);
     const bins = claims.flatMap((claim) => this.#booting(claim));
     const pending = podsOn('')
       .filter(isUnschedulable)
@@ -60,7 +60,7 @@ export class Provisioner {
       const fresh = pools.map((pool) => this.#purchase(pool, claims, bins)).find((bin) => add(bin, need, daemons));
       if (fresh) bins.push(fresh);
     }
-    for (const { pool, offers } of bins) if (pool) await api.create(claimFor(pool, offers[0]!));
+    for (const { pool, offers } of bins) if (pool) await api.create(claimFor(kinds.claim, pool, offers[0]!));
   }
 
   #shapeOf = (pod: Pod) => (this.#reducer.reduce('Pod', pod).fact as PodFact).shape;
@@ -78,17 +78,17 @@ export class Provisioner {
     return [{ offers: offers.slice(0, 1), taints: claim.spec.taints ?? [], pods }];
   }
 
-  #purchase(pool: NodePool, claims: NodeClaim[], bins: Bin[]): Bin {
+  #purchase(pool: Pool, claims: NodeClaim[], bins: Bin[]): Bin {
     const { types, settings } = this.#simulation;
-    const { metadata, spec } = pool.spec.template;
+    const { poolLabel, spec, ...template } = templateOf(pool);
     const used = sum([
       ...claims
-        .filter((claim) => claim.metadata.labels?.[NODE_POOL] === pool.metadata.name)
+        .filter((claim) => claim.metadata.labels?.[poolLabel] === pool.metadata.name)
         .map(({ status }) => toResources(status?.capacity)),
       ...bins.filter((bin) => bin.pool === pool).map(({ offers }) => offers[0]!.type.capacity),
     ]);
-    const limits = Object.entries(toResources(pool.spec.limits));
-    const offers = offersFor(types, spec.requirements, { ...metadata?.labels, [NODE_POOL]: pool.metadata.name })
+    const limits = Object.entries(toResources(template.limits));
+    const offers = offersFor(types, spec.requirements, template.labels)
       .filter(({ labels }) => !settingFor(settings.soldOut, labels))
       .filter(({ type }) => limits.every(([name, limit]) => (used[name] ?? 0) + (type.capacity[name] ?? 0) <= limit));
     return { offers, taints: spec.taints ?? [], pods: [], pool };
@@ -132,16 +132,16 @@ export class Provisioner {
   }
 }
 
-function claimFor(pool: NodePool, { labels }: Offer): NodeClaim {
-  const { metadata, spec } = pool.spec.template;
+function claimFor(kind: string, pool: Pool, { labels }: Offer): NodeClaim {
+  const { spec, ...template } = templateOf(pool);
   const pins = [INSTANCE_TYPE, ZONE, CAPACITY_TYPE].map((key) => ({ key, operator: 'In', values: [labels[key]!] }));
   return {
     apiVersion: pool.apiVersion,
-    kind: 'NodeClaim',
+    kind,
     metadata: {
       name: `${pool.metadata.name}-${randomBytes(3).toString('hex')}`,
-      labels: { ...metadata?.labels, [NODE_POOL]: pool.metadata.name },
-      annotations: { ...metadata?.annotations, ...hashAnnotations(pool) },
+      labels: template.labels,
+      annotations: template.annotations,
       ownerReferences: ownedBy(pool),
     },
     spec: { ...spec, requirements: [...spec.requirements, ...pins] },
