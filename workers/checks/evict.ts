@@ -40,8 +40,8 @@ function forecastAll(world: World): Forecast {
     ];
     const { landed, failed } = drain(world, host.sim, forecaster(world), { stopAtFirstFailure: ours && !regardless });
     if (failed.length > 0 && ours && !regardless) {
-      const helper = heldReplacements(world).find(({ sim }) => world.scheduler.fits(failed[0]!.cls, sim));
-      forecast.wanted ??= helper?.sim.name;
+      const roomy = heldReplacements(world).find(({ sim }) => world.scheduler.fits(failed[0]!.cls, sim));
+      forecast.wanted ??= roomy?.sim.name;
       world.cluster.rollback(before);
       const blocker = lastingBlocker(world, host);
       if (blocker) forecast.stuck.push({ node: host.sim.name, ...blocker });
