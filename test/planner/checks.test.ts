@@ -1,19 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { COMMAND, ZONE } from '../../protocol/names.ts';
+import { command } from '../executor/support.ts';
 import { machine, pdb, pool, stateOf, workload } from '../support/objects.ts';
 import { asking } from '../support/workers.ts';
 import { anchor, CATALOG, inCommand, LARGE, launch, MARKED } from './support.ts';
 
 const live = (objects, options = {}) => asking(stateOf([pool(), objects], CATALOG), { mode: 'live', ...options }).task;
-const command = (names, fields = {}) => ({
-  reason: 'underutilized',
-  remove: names.map((name) => ({ name, uid: `uid-node-${name}` })),
-  launch: [],
-  moves: [],
-  unplaced: [],
-  ...fields,
-});
 const codes = (answers) => answers.map((answer) => answer.refused?.code ?? 'admitted');
 
 test('no two commands count on the same room', async () => {

@@ -123,7 +123,8 @@ export async function searchAfresh(search: Search, caution = 1): Promise<Tried> 
 export async function searchOnward(search: Search, { doomed, buys }: EndState): Promise<Tried> {
   // Trying the survivors too would let the end state creep, a node at a time, onto nodes that have just been filled.
   const lastPasses = doomed.length > 0 ? 'nothing' : 'delete';
-  const changes: Partial<Strategy>[] = [{ buys: false }, {}, { gap: 0.5, lookahead: 1.2 }, { gap: 2, lookahead: 5 }];
+  const changes: Partial<Strategy>[] = [{}, { gap: 0.5, lookahead: 1.2 }, { gap: 2, lookahead: 5 }];
+  if (buys) changes.unshift({ buys: false });
   return ranked(
     await tryAll(
       search,

@@ -6,9 +6,6 @@ const EVERY_ADDRESS = '0.0.0.0';
 const clash = (a: HostPort, b: HostPort) =>
   a.port === b.port && a.protocol === b.protocol && (a.ip === b.ip || a.ip === EVERY_ADDRESS || b.ip === EVERY_ADDRESS);
 
-export const portsClash = (a: PodShape, b: PodShape) =>
-  a.hostPorts.some((port) => b.hostPorts.some((other) => clash(port, other)));
-
 export function hostPortRules({ hostPorts }: PodShape): Rule[] {
   return hostPorts.map((port) => {
     const holder = (node: SimNode) =>
