@@ -5,6 +5,8 @@ import { Proposal } from './command.ts';
 import { Decision, ExecutorReport, Health, Inventory, Progress, Status, type Role } from './events.ts';
 
 const ROOT = 'ebb.v1';
+/** The JetStream stream of decisions and progress. */
+export const HISTORY_STREAM = 'EBB_DECISIONS';
 
 /** In place of a cluster's name, to subscribe to all of them. */
 export const EVERY_CLUSTER = Symbol('every cluster');
@@ -72,6 +74,8 @@ function subject<Body extends object>(name: string, codec: Codec, schema: z.ZodT
 const at = (scope: Scope, rest: string) => `${ROOT}.${scope === EVERY_CLUSTER ? '*' : clusterToken(scope)}.${rest}`;
 const Empty = z.object({});
 
+export type Happening = { kind: 'decision'; event: Decision } | { kind: 'progress'; event: Progress };
+
 export const subjects = {
   snapshot: (cluster: string): Subject<SnapshotUpdate> => ({
     ...subject(at(cluster, 'ingest.snapshot'), msgpack, SnapshotUpdate),
@@ -85,6 +89,19 @@ export const subjects = {
   inventory: (cluster: Scope) => subject(at(cluster, 'ingest.inventory'), json, Inventory),
   decisions: (cluster: Scope) => subject(at(cluster, 'executor.decision'), json, Decision),
   progress: (cluster: Scope) => subject(at(cluster, 'executor.progress'), json, Progress),
+  /** Both of those, in order, to read. The executor's other topics decode as `undefined`. */
+  happenings: (cluster: Scope): Subject<Happening | undefined> => ({
+    name: at(cluster, 'executor.*'),
+    signed: false,
+    encode: (happening) => json.encode(happening?.event),
+    decode(bytes, from) {
+      if (from.endsWith('.decision'))
+        return { kind: 'decision', event: subjects.decisions(cluster).decode(bytes, from) };
+      if (from.endsWith('.progress'))
+        return { kind: 'progress', event: subjects.progress(cluster).decode(bytes, from) };
+      return undefined;
+    },
+  }),
   executorReport: (cluster: Scope) => subject(at(cluster, 'executor.report'), json, ExecutorReport),
   health: (cluster: Scope, role: Role | '*' = '*') => subject(at(cluster, `${role}.health`), json, Health),
   status: (cluster: Scope) => subject(at(cluster, 'monitor.status'), json, Status),

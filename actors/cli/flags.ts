@@ -20,13 +20,21 @@ export type DumpFlags = ClusterFlags & { config?: string };
 export type AdoptFlags = ClusterFlags & { config?: string; dryRun?: boolean };
 export type ReleaseFlags = AdoptFlags;
 
-export type RunFlags = {
+export type NatsFlags = { nats?: string; natsCreds?: string; natsCa?: string; natsCert?: string; natsKey?: string };
+
+export const natsFiles = ({ natsCreds: creds, natsCa: ca, natsCert: cert, natsKey: key }: NatsFlags) => ({
+  files: { creds, ca, cert, key },
+});
+
+export type RunFlags = NatsFlags & {
   kubeconfig?: string;
+  kubeconfigDir?: string;
+  allContexts?: boolean;
+  clusterName?: string;
   /** Absent for the current context. */
   context?: string[];
   config?: string;
   catalog?: string;
-  nats?: string;
   roles?: Role[];
   dryRun?: boolean;
   workers?: number;
@@ -34,4 +42,4 @@ export type RunFlags = {
   logFormat?: 'text' | 'json';
 };
 
-export type StatusFlags = OutputFlags & { nats?: string; context?: string[] };
+export type StatusFlags = OutputFlags & NatsFlags & { context?: string[] };

@@ -38,7 +38,13 @@ const now = new Option('--now <time>', 'judge ages and schedules at this time').
 const workers = new Option('--workers <n>', 'simulation threads').argParser(count(256));
 const output = new Option('-o, --output <format>', 'output format').choices(['text', 'json']).default('text');
 const detail = new Option('--detail', 'list every node and pod, not only the summary');
-const nats = (help: string) => new Option('--nats <url>', help).env('EBB_NATS');
+const natsOptions = (help: string) => [
+  new Option('--nats <url>', help).env('EBB_NATS'),
+  new Option('--nats-creds <file>', 'NATS credentials, as a .creds file').env('EBB_NATS_CREDS'),
+  new Option('--nats-ca <file>', "authority of the NATS server's certificate").env('EBB_NATS_CA'),
+  new Option('--nats-cert <file>', 'client certificate for NATS').env('EBB_NATS_CERT'),
+  new Option('--nats-key <file>', "that certificate's key").env('EBB_NATS_KEY'),
+];
 const dryRun = (help: string) => new Option('--dry-run', help);
 
 const program = new Command('ebb')
@@ -118,12 +124,19 @@ command(
   [
     kubeconfig,
     contexts('kubeconfig context; repeat it for several clusters'),
+    new Option('--all-contexts', 'serve every context of the kubeconfig').conflicts('context'),
+    new Option('--kubeconfig-dir <folder>', 'serve a cluster for each kubeconfig in it, named after the file')
+      .env('EBB_KUBECONFIG_DIR')
+      .conflicts(['kubeconfig', 'context', 'allContexts']),
+    new Option('--cluster-name <name>', "the one cluster's name in the fleet (default: its context's)")
+      .env('EBB_CLUSTER_NAME')
+      .conflicts(['kubeconfigDir', 'allContexts']),
     config,
     catalog,
     workers,
     dryRun('decide and report, but write nothing to any cluster'),
-    nats('NATS server to use (default: a private one on loopback)'),
-    new Option('--roles <list>', `roles to run here (default: ${ROLES.join(',')})`).argParser(roles),
+    ...natsOptions('NATS server to use (default: a private one on loopback)'),
+    new Option('--roles <list>', `roles to run here (default: ${ROLES.join(',')})`).argParser(roles).env('EBB_ROLES'),
     new Option('--log-level <level>', 'least to log').choices(['debug', 'info', 'warn', 'error']).default('info'),
     new Option('--log-format <format>', '(default: text on a terminal, else json)').choices(['text', 'json']),
   ],
@@ -139,7 +152,7 @@ command(
   'show what a running ebb sees and does',
   [
     contexts('only this cluster; may be repeated'),
-    nats('NATS server (default: every `ebb run` of yours here)'),
+    ...natsOptions('NATS server (default: every `ebb run` of yours here)'),
     output,
   ],
   { 'ebb status': 'on the machine of `ebb run`', 'ebb status --nats nats://hub:4222 -o json': 'a shared fleet' },

@@ -1,10 +1,13 @@
-// The only module that knows the NATS client.
+// The bus. Only this module and those in `nats/` know the NATS client.
 import { generateKeyPairSync, createPrivateKey, createPublicKey, sign, verify } from 'node:crypto';
-import { connect, Events, headers, type ConnectionOptions, type Msg, type NatsError } from 'nats';
-import { BadInput, Failure } from '../../protocol/errors.ts';
-import type { Health } from '../../protocol/events.ts';
-import type { Subject } from '../../protocol/subjects.ts';
+import { Events, headers, type Msg, type NatsError } from 'nats';
+import type { Failure } from '../../protocol/errors.ts';
+import type { Health, Role } from '../../protocol/events.ts';
+import type { Happening, Subject } from '../../protocol/subjects.ts';
 import { Mailbox } from './mailbox.ts';
+import { connectionFailure, dial, type NatsAccess } from './nats/dial.ts';
+import { keepHistory, replay, type Replay } from './nats/history.ts';
+import { advertise } from './nats/service.ts';
 import { Assembler, split } from './parts.ts';
 
 const PART = 'Ebb-Part';
@@ -27,9 +30,16 @@ export type Bus = {
   close(): Promise<void>;
 };
 
-export type BusOptions = {
-  /** `nats://[user:password@ | token@]host:port` or `tls://…`; several are separated by commas. */
-  url: string;
+/** What the runtime and the CLI can do besides. Actors need none of it. */
+export type NatsBus = Bus & {
+  /** Stored decisions and progress, oldest first. Throws `NoHistory` if the server keeps none. */
+  replay(options: Replay): AsyncIterable<Happening>;
+  keepHistory(bytes: number): Promise<void>;
+  /** Answers service discovery from now on. */
+  advertise(role: Role, instance: string): Promise<void>;
+};
+
+export type BusOptions = NatsAccess & {
   name?: string;
   /** An ingest's private key. */
   signWith?: string;
@@ -47,18 +57,8 @@ export function ingestKeys(): { signWith: string; trust: string } {
   return { signWith: privateKey, trust: publicKey };
 }
 
-export async function connectBus(options: BusOptions): Promise<Bus> {
-  const address = parseAddress(options.url);
-  const nats = await connect({
-    ...address,
-    name: options.name,
-    timeout: 5000,
-    maxReconnectAttempts: -1,
-    reconnectTimeWait: 500,
-    pingInterval: 5000,
-  }).catch((error: NatsError) => {
-    throw connectionFailure(address.servers, error);
-  });
+export async function connectBus(options: BusOptions): Promise<NatsBus> {
+  const nats = await dial(options, options.name);
   const signWith = options.signWith && createPrivateKey(options.signWith);
   const trust = options.trust && createPublicKey(options.trust);
   const dropped = { malformed: 0, untrusted: 0, overflow: 0, unsent: 0 };
@@ -72,14 +72,17 @@ export async function connectBus(options: BusOptions): Promise<Bus> {
   })();
   void nats.closed().then((error) => {
     for (const mailbox of mailboxes) mailbox.close();
-    if (error) options.onLost?.(connectionFailure(address.servers, error as NatsError));
+    if (error) options.onLost?.(connectionFailure(options, error as NatsError));
   });
 
   const isTrusted = (bytes: Uint8Array, message: Msg) =>
     !trust || verify(null, bytes, trust, Buffer.from(message.headers?.get(SIGNATURE) ?? '', 'base64'));
 
-  const bus: Bus = {
+  const bus: NatsBus = {
     dropped,
+    replay: (wanted) => replay(nats, bus, wanted),
+    keepHistory: (bytes) => keepHistory(nats, bytes),
+    advertise: (role, instance) => advertise(nats, role, instance),
     get connected() {
       return linked && !nats.isClosed();
     },
@@ -144,26 +147,3 @@ export async function connectBus(options: BusOptions): Promise<Bus> {
   };
   return bus;
 }
-
-/** The client ignores credentials in a URL, so they are taken out here. That also keeps them out of messages. */
-function parseAddress(list: string): ConnectionOptions & { servers: string[] } {
-  try {
-    const urls = list.split(',').map((url) => new URL(url.includes('://') ? url : `nats://${url}`));
-    if (urls.some(({ protocol, host }) => !host || !['nats:', 'tls:'].includes(protocol))) throw new TypeError();
-    const [user, pass] = [urls[0]!.username, urls[0]!.password].map(decodeURIComponent);
-    return {
-      servers: urls.map(({ host }) => host),
-      ...(pass ? { user, pass } : user ? { token: user } : {}),
-      ...(urls.some(({ protocol }) => protocol === 'tls:') && { tls: {} }),
-    };
-  } catch {
-    throw new BadInput('The NATS address is not a URL. Give --nats as nats://host:4222 or tls://host:4222.');
-  }
-}
-
-const connectionFailure = (servers: string[], { code, message }: NatsError) =>
-  new Failure(
-    /AUTH/.test(code)
-      ? `NATS at ${servers.join(', ')} did not accept the credentials. Give them as nats://USER:PASSWORD@host:port.`
-      : `Cannot reach NATS at ${servers.join(', ')} (${message}). Check that it is running, and the address in --nats.`,
-  );

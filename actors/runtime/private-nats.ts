@@ -34,8 +34,13 @@ export async function startPrivateNats(
 ): Promise<Supervised & { url: string }> {
   const token = randomBytes(24).toString('hex');
   const config = join(folder, 'nats.conf');
-  // Snapshots are sent whole, so a subscriber that is busy for a moment must have room for a few.
-  writeFileSync(config, `authorization { token: "${token}" }\nmax_pending: 256MB\n`, { mode: 0o600 });
+  const settings = [
+    `authorization { token: "${token}" }`,
+    // Snapshots are sent whole, so a subscriber that is busy for a moment must have room for a few.
+    'max_pending: 256MB',
+    `jetstream { store_dir: ${JSON.stringify(folder)}, max_file_store: 1GB, max_memory_store: 16MB }`,
+  ];
+  writeFileSync(config, settings.join('\n'), { mode: 0o600 });
 
   const start = (port: number) => {
     const command = [program, '--config', config, '--addr', '127.0.0.1', '--port', String(port)];

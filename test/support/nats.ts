@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { connectBus, type Bus, type BusOptions } from '../../actors/runtime/bus.ts';
+import { connectBus, type NatsBus, type BusOptions } from '../../actors/runtime/bus.ts';
 import { silentLog } from '../../actors/runtime/log.ts';
 import { startPrivateNats } from '../../actors/runtime/private-nats.ts';
 import { program } from './programs.ts';
@@ -13,10 +13,10 @@ export async function startNats() {
   const executable = program('nats-server');
   const folder = mkdtempSync(join(tmpdir(), 'ebb-nats-'));
   const server = await startPrivateNats(executable, folder, silentLog);
-  const buses: Bus[] = [];
+  const buses: NatsBus[] = [];
   return {
     url: server.url,
-    async connect(options: Partial<BusOptions> = {}): Promise<Bus> {
+    async connect(options: Partial<BusOptions> = {}): Promise<NatsBus> {
       const bus = await connectBus({ url: server.url, ...options });
       buses.push(bus);
       return bus;
