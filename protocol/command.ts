@@ -75,6 +75,7 @@ export const KeptCode = z.enum([
   'policy',
   'too-recent',
   'paused',
+  'backoff',
   'limits',
   // A pod that may not be evicted.
   'pdb',

@@ -1,6 +1,7 @@
 // The JSON that people and monitors read. Times are ISO 8601 and money is dollars an hour. Fields may be added.
 import { z } from 'zod';
 import { Blocker, CommandRecord, Deprovisioner, Reason } from './command.ts';
+import { Pause } from './pause.ts';
 
 export const Role = z.enum(['ingest', 'selectors', 'executor', 'monitor']);
 export type Role = z.infer<typeof Role>;
@@ -87,6 +88,7 @@ export const Inventory = Event.extend({
   /** The prices are the built-in ones and the cluster is not known to be in their region. */
   estimated: z.boolean(),
   pools: z.array(z.object({ name: z.string(), adopted: z.boolean(), fenced: z.boolean(), nodes: z.number() })),
+  pauses: z.array(Pause).default([]),
   inFlight: z.array(
     z.object({
       id: z.string(),

@@ -1,6 +1,7 @@
 // A status as `ebb status` prints it.
 import { Deprovisioner } from '../../protocol/command.ts';
 import { Role, type Status } from '../../protocol/events.ts';
+import { describePause } from '../../protocol/pause.ts';
 import { plural } from '../files/words.ts';
 import { bold, dim, render, type Screen } from './report/screen.ts';
 
@@ -14,6 +15,7 @@ export function renderStatus(status: Status, screen: Screen): string {
   const landed = `${forecast.hits} of ${forecast.hits + forecast.misses} moved pods landed where forecast`;
   const sections: Record<string, string[]> = {
     Cluster: [inventory ? size(inventory) : 'not read yet'],
+    Paused: shortened(inventory?.pauses.map(describePause) ?? []),
     Pools: inventory ? pools(inventory) : [],
     Eligible: counted.length > 0 ? [counted.map((name) => `${name} ${eligible[name]}`).join(', ')] : [],
     'In flight': inventory ? inFlight(inventory) : [],

@@ -143,7 +143,7 @@ export class Admission {
         unseen.created(await order());
       } catch (error) {
         if (hasStatus(error, 400, 403, 422))
-          this.#term.backOff('pausedPools', command.launch[index]!.pool, error.message);
+          this.#term.backOff('failedPools', command.launch[index]!.pool, error.message);
         throw error;
       }
     });

@@ -69,7 +69,7 @@ export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Inp
     if (machine?.node?.uid !== uid || machine.record || machine.deleting || taken.has(name)) return false;
     // A replacement is empty until its command's pods arrive.
     if (inFlight.has(machine.claim?.command ?? '')) return false;
-    return !hold(name, view.nodeVeto(machine, reason) ?? view.pause(machine));
+    return !hold(name, view.nodeVeto(machine, reason) ?? view.backingOff(machine));
   }
 
   function takePlace(name: string, reason: Reason): boolean {

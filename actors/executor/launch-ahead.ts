@@ -49,11 +49,11 @@ export class LaunchAhead {
 
   #backoff(launch: Launch): Blocker | undefined {
     const [pool, offering] = [launch.pool, offeringKey(launch)];
-    const paused = this.#view.backoff('pausedPools', pool);
-    if (paused) return { code: 'paused', message: `pool ${pool} is paused: ${paused}`, object: pool };
+    const failed = this.#view.backoff('failedPools', pool);
+    if (failed) return { code: 'backoff', message: `pool ${pool} is backing off: ${failed}`, object: pool };
     const soldOut = this.#view.backoff('soldOut', offering);
     return soldOut
-      ? { code: 'paused', message: `${offering} is backing off: ${soldOut}`, object: offering }
+      ? { code: 'backoff', message: `${offering} is backing off: ${soldOut}`, object: offering }
       : undefined;
   }
 

@@ -56,9 +56,9 @@ export const UNAVAILABLE_SHARE = 0.25;
 export const BACKOFFS = {
   givenBack: { firstMs: 15 * SECOND, mostMs: HOUR },
   soldOut: { firstMs: 3 * MINUTE, mostMs: HOUR },
-  pausedPools: { firstMs: 5 * MINUTE, mostMs: 2 * HOUR },
+  failedPools: { firstMs: 5 * MINUTE, mostMs: 2 * HOUR },
   cameBack: { firstMs: HOUR, mostMs: 24 * HOUR },
 };
 
-/** How long a group is paused when its autoscaler has left a drained node standing. */
+/** How long a group is left alone when its autoscaler has left a drained node standing. */
 export const UNWANTED_MS = 6 * HOUR;

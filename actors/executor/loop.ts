@@ -36,6 +36,7 @@ export function livePass(term: Term): Pass {
       return true;
     }
     const view = term.view();
+    term.pauses.poll(term.jobs, view);
     followEvictions(term, view);
     orphans.reconcile(view);
     const { start, drain } = removals.reconcile(view);
@@ -81,7 +82,7 @@ function save({ io: { kube, namespace, clock, log }, jobs, memory }: Term): void
   jobs.run('memory', async () => {
     const saved = await saveMemory(kube, namespace, unsaved, clock.now());
     if (!saved)
-      log.warn("ebb's ConfigMap cannot be read, so backoffs will not outlast a restart. Delete it to start afresh.");
+      log.warn("ebb's ConfigMap cannot be read, so backoffs will not outlast a restart. Delete its key `memory`.");
     if (memory.unsaved === unsaved) memory.unsaved = undefined;
   });
 }

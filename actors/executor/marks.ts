@@ -65,7 +65,8 @@ export class Marks {
       this.#proposedSince.get(pool) ?? view.now,
       this.#term.progressAt.get(pool) ?? -Infinity,
     );
-    if (view.now - progressAt >= PATIENCE.poolMs || view.nodeVeto(machine, reason) || view.pause(machine)) return false;
+    if (view.now - progressAt >= PATIENCE.poolMs || view.nodeVeto(machine, reason) || view.backingOff(machine))
+      return false;
     // Selectors drop a node that gains a vetoed pod, so the pods are looked at only once.
     return isOn || !view.podVeto(machine, view.pods.on(machine.name));
   }

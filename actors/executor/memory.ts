@@ -1,11 +1,8 @@
 // Failures to back off from. They are kept in a ConfigMap, so that a restart does not forget them.
-import { z } from 'zod';
 import { Memory } from '../../protocol/cluster/facts.ts';
 import { EMPTY_MEMORY } from '../../protocol/cluster/state.ts';
-import { readJson } from '../../protocol/kubernetes/config-map.ts';
-import { OWN_OBJECT_NAME } from '../../protocol/names.ts';
-import { unlessMissing, type KubeClient } from '../kubernetes/client.ts';
-import { retryConflicts } from './api.ts';
+import type { KubeClient } from '../kubernetes/client.ts';
+import { editEntry, loadEntry } from '../kubernetes/own-config-map.ts';
 import { BACKOFFS } from './limits.ts';
 
 export type Topic = keyof typeof BACKOFFS;
@@ -47,31 +44,13 @@ export function remember(memory: Memory, topic: Topic, key: string, message: str
   return merge([memory, { ...EMPTY_MEMORY, [topic]: added }], now);
 }
 
-const ConfigMap = z.object({
-  metadata: z.object({ resourceVersion: z.string() }),
-  data: z.object({ memory: z.string().optional() }).optional(),
-});
+const MEMORY = { key: 'memory', schema: Memory, empty: EMPTY_MEMORY };
 
-const configMapsIn = (namespace: string) => ({ apiVersion: 'v1', plural: 'configmaps', namespace });
-
-/** `stored` is `undefined` if it is damaged or from a later release. */
-export async function loadMemory(kube: KubeClient, namespace: string) {
-  const target = { ...configMapsIn(namespace), name: OWN_OBJECT_NAME };
-  const found = ConfigMap.optional().parse(await unlessMissing(kube.get(target)));
-  return { target, found, stored: found?.data?.memory ? readJson(Memory, found.data.memory) : EMPTY_MEMORY };
-}
+export const loadMemory = (kube: KubeClient, namespace: string) => loadEntry(kube, namespace, MEMORY);
 
 /** Adds to what is stored. Resolves to false, and writes nothing, if that is damaged or from a later release. */
-export function saveMemory(kube: KubeClient, namespace: string, memory: Memory, now: number): Promise<boolean> {
-  const configMaps = configMapsIn(namespace);
-  return retryConflicts(async () => {
-    const { target, found, stored } = await loadMemory(kube, namespace);
-    if (!stored) return false;
-    const data = { memory: JSON.stringify(merge([stored, memory], now)) };
-    if (found) await kube.patch(target, { metadata: found.metadata, data });
-    else await kube.create(configMaps, { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: target.name }, data });
-    return true;
-  });
+export async function saveMemory(kube: KubeClient, namespace: string, memory: Memory, now: number): Promise<boolean> {
+  return (await editEntry(kube, namespace, MEMORY, (stored) => merge([stored, memory], now))) !== undefined;
 }
 
 /** The snapshot's memory, with what has been added since. */

@@ -26,7 +26,7 @@ function vetoOf(removal: Removal, pods: PodFact[], view: View): string | undefin
   if (arrival && (reason === 'empty' || phase === 'deleting')) return `${arrival.key} has landed on it`;
   if (phase !== 'waiting') return undefined;
   // A change to the pool that is rolled back ends the drift.
-  return reason === 'drifted' && !driftOf(removal) ? 'it is no longer drifted' : view.pause(removal)?.message;
+  return reason === 'drifted' && !driftOf(removal) ? 'it is no longer drifted' : view.backingOff(removal)?.message;
 }
 
 export class Removals {
@@ -77,7 +77,7 @@ export class Removals {
           break;
         case 'giveUp':
           // The group may be at its least size, and then the next node would be drained in vain too.
-          this.#term.backOff('pausedPools', removal.poolName!, `${name}: ${action.why}`, UNWANTED_MS);
+          this.#term.backOff('failedPools', removal.poolName!, `${name}: ${action.why}`, UNWANTED_MS);
           run(() => this.#giveBack(removal, action.why));
           break;
         case 'giveBack':
@@ -160,6 +160,7 @@ export class Removals {
       podsOn(io.kube, name),
       removal.claim && io.provider.claim(removal.claim.name),
       removal.claim && io.provider.pool(removal.claim.pool),
+      record.phase === 'deleting' && this.#term.pauses.read(),
     ]);
     const found = recordOf(node);
     // The read has corrected the view, so the next pass knows what to do.

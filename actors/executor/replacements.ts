@@ -29,7 +29,7 @@ function readinessOf(launch: Launch, { phase, since }: CommandRecord, view: View
   const age = view.now - since;
   if (!claim.providerId && age >= PATIENCE.launchMs) return failed('did not launch in time', offering);
   if (machine?.initialized || age < PATIENCE.initializeMs) return 'booting';
-  return failed('launched but never became ready', ['pausedPools', launch.pool]);
+  return failed('launched but never became ready', ['failedPools', launch.pool]);
 }
 
 export function readiness(record: CommandRecord, view: View, termBeganAt: number): Readiness {

@@ -9,6 +9,7 @@ import { nodeEditor } from './api.ts';
 import { Evictions } from './evictions.ts';
 import { Jobs } from './jobs.ts';
 import { Recollection, type Topic } from './memory.ts';
+import { PauseReader } from './pause-reader.ts';
 import { PodIndex } from './pod-index.ts';
 import type { Proposals } from './proposals.ts';
 import type { Provider } from './provider.ts';
@@ -41,6 +42,7 @@ export class Term {
   readonly beganAt: number;
   readonly jobs: Jobs;
   readonly unseen: Unseen;
+  readonly pauses: PauseReader;
   readonly evictions = new Evictions();
   readonly memory = new Recollection();
   /** Names of the replacements that are being discarded. */
@@ -56,6 +58,7 @@ export class Term {
     this.beganAt = clock.now();
     this.jobs = new Jobs({ clock, log, signal, onEnd: wake });
     this.unseen = new Unseen(clock, nodeEditor(kube), provider);
+    this.pauses = new PauseReader(io);
     this.pods = new PodIndex(replica.state);
     const stop = replica.onApplied(({ full, changes }) => {
       if (full) this.pods = new PodIndex(replica.state);
@@ -80,7 +83,8 @@ export class Term {
     const { state } = this.io.replica;
     const now = this.io.clock.now();
     const { unseen, discarding } = this;
-    return new View({ state, pods: this.pods, unseen, discarding, memory: this.memory.over(state.memory, now), now });
+    const [memory, pauses] = [this.memory.over(state.memory, now), this.pauses.over(state.pauses)];
+    return new View({ state, pods: this.pods, unseen, discarding, memory, pauses, now });
   }
 
   simulate<Name extends 'admit' | 'start' | 'evict'>(task: Name, input: Tasks[Name]['input']) {

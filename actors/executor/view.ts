@@ -2,6 +2,7 @@
 import type { ClaimFact, Memory, NodeFact, PodFact } from '../../protocol/cluster/facts.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import type { Blocker, CommandRecord, Reason } from '../../protocol/command.ts';
+import { pauseVeto, type Pauses } from '../../protocol/pause.ts';
 import { labelsOf, PriceList } from '../../workers/market/price-list.ts';
 import { Places } from '../../workers/rules/budgets.ts';
 import { machinesOf, type Machine } from '../../workers/rules/machines.ts';
@@ -19,6 +20,7 @@ type Sources = {
   pods: PodIndex;
   unseen: Unseen;
   memory: Memory;
+  pauses: Pauses;
   /** Names of the replacements that are being discarded. */
   discarding: ReadonlySet<string>;
   now: number;
@@ -90,17 +92,17 @@ export class View {
   /** Why ebb may not be removing this node at all, its pods aside. */
   nodeVeto(machine: Machine, reason: Reason): Blocker | undefined {
     const pool = machine.poolName;
-    const veto = nodeVeto(machine, this.state, 'live');
+    const veto = nodeVeto(machine, this.state, 'live') ?? pauseVeto(this.#sources.pauses, pool, reason);
     if (veto || this.allowed(pool, reason) > 0) return veto;
     return { code: 'budget', message: `the budget of pool ${pool} allows no ${reason} node to go`, object: pool };
   }
 
   /** Why nothing new may start on this node for now. */
-  pause({ node, poolName }: Machine): Blocker | undefined {
-    const paused = poolName && this.backoff('pausedPools', poolName);
-    if (paused) return { code: 'paused', message: `pool ${poolName} is paused: ${paused}`, object: poolName };
+  backingOff({ node, poolName }: Machine): Blocker | undefined {
+    const failed = poolName && this.backoff('failedPools', poolName);
+    if (failed) return { code: 'backoff', message: `pool ${poolName} is backing off: ${failed}`, object: poolName };
     const givenBack = node && this.backoff('givenBack', node.uid);
-    return givenBack ? { code: 'paused', message: `it was given back: ${givenBack}` } : undefined;
+    return givenBack ? { code: 'backoff', message: `it was given back: ${givenBack}` } : undefined;
   }
 
   podVeto({ claim }: Machine, pods: PodFact[]): Blocker | undefined {

@@ -2,10 +2,10 @@ import type { KindName } from '../../protocol/kubernetes/kinds.ts';
 import { InvalidObject } from '../../protocol/kubernetes/parse.ts';
 
 const NOTE =
-  'ebb: Passing over the ConfigMap kube-ebb, which is damaged or from a later release, so recent failures are not ' +
-  'taken into account. `ebb run` starts nothing until it is deleted or ebb is upgraded.\n';
+  'ebb: Passing over the ConfigMap kube-ebb, which is damaged or from a later release, so pauses and recent failures ' +
+  'are not taken into account. `ebb run` starts nothing until it is mended or ebb is upgraded.\n';
 
-/** ebb's own ConfigMap holds only back-offs, so a command that changes nothing can do without it. */
+/** ebb's own ConfigMap holds only back-offs and pauses, so a command that changes nothing can do without it. */
 export function unlessDamagedMemory<Result>(kind: KindName, read: () => Result): Result | undefined {
   try {
     return read();

@@ -15,6 +15,7 @@ export function inventoryOf(state: ClusterState): Omit<Inventory, 'cluster' | 't
     pools: pools.map(({ name, adopted, fenced }) => {
       return { name, adopted, fenced, nodes: sizes.get(name) ?? 0 };
     }),
+    pauses: state.pauses.active,
     inFlight: commandsOf(machines),
   };
 }

@@ -2,6 +2,7 @@
 // Times are milliseconds since the epoch.
 import { z } from 'zod';
 import { CommandRecord, Reason } from '../command.ts';
+import { Pauses } from '../pause.ts';
 import { Catalog, Overlay } from './prices.ts';
 import { Labels, NodeTerm, Owner, PodShape, Requirement, Resources, Selector, Size, Taint } from './scheduling.ts';
 
@@ -177,7 +178,7 @@ export const Memory = z.object({
   /** Offerings that failed to launch, by `offeringKey`. */
   soldOut: z.record(z.string(), Backoff),
   /** Pools in which nothing new starts, by name. */
-  pausedPools: z.record(z.string(), Backoff),
+  failedPools: z.record(z.string(), Backoff),
   /** Nodes that were given back, by UID. */
   givenBack: z.record(z.string(), Backoff),
   /** Workloads whose pods needed a new node after a removal, by the UID of their controller. */
@@ -228,7 +229,7 @@ export const TABLES = {
   // These three have one row, under the key `ONLY`. They travel with the cluster so that every actor sees the same.
   catalog: Catalog,
   policy: Policy,
-  memory: Memory,
+  memory: Memory.extend({ pauses: Pauses.optional() }),
 };
 export type TableName = keyof typeof TABLES;
 export type Row<Table extends TableName> = z.infer<(typeof TABLES)[Table]>;

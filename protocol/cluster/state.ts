@@ -1,3 +1,4 @@
+import { NO_PAUSES, type Pauses } from '../pause.ts';
 import type { Catalog } from './prices.ts';
 import type { Budget, Memory, PodFact, Policy, Row, TableName } from './facts.ts';
 
@@ -10,7 +11,7 @@ export const DEFAULT_POLICY: Policy = {
 };
 /** For plain nodes, as for a NodePool that names none. */
 export const DEFAULT_BUDGETS: Budget[] = [{ nodes: '10%' }];
-export const EMPTY_MEMORY: Memory = { version: 1, soldOut: {}, pausedPools: {}, givenBack: {}, cameBack: {} };
+export const EMPTY_MEMORY: Memory = { version: 1, soldOut: {}, failedPools: {}, givenBack: {}, cameBack: {} };
 const NO_CATALOG: Catalog = { source: 'none', region: null, date: null, builtIn: false, types: [] };
 
 export const offeringKey = (of: { instanceType: string | null; zone: string | null; capacityType: string }) =>
@@ -72,5 +73,9 @@ export class ClusterState {
 
   get memory(): Memory {
     return this.tables.memory.get(ONLY) ?? EMPTY_MEMORY;
+  }
+
+  get pauses(): Pauses {
+    return this.tables.memory.get(ONLY)?.pauses ?? NO_PAUSES;
   }
 }

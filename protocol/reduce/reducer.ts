@@ -1,8 +1,9 @@
 import { Memory } from '../cluster/facts.ts';
-import type { Change } from '../cluster/state.ts';
+import { EMPTY_MEMORY, type Change } from '../cluster/state.ts';
 import { readJson } from '../kubernetes/config-map.ts';
 import { keyOf, type KindName, KINDS, type Stripped } from '../kubernetes/kinds.ts';
 import { parseObject } from '../kubernetes/parse.ts';
+import { Pauses } from '../pause.ts';
 import { reduceMachine, reduceProvisioner } from './karpenter-v1alpha5.ts';
 import { reduceClaim, reduceOverlay, reducePool } from './karpenter.ts';
 import { reduceNode } from './node.ts';
@@ -31,7 +32,10 @@ const REDUCERS: { [Name in KindName]: (object: Stripped<Name>, shapes: ShapeTabl
   PersistentVolume: reduceVolume,
   StorageClass: reduceStorageClass,
   CSINode: reduceAttachLimits,
-  ConfigMap: ({ data }) => (data?.memory ? readJson(Memory, data.memory) : undefined),
+  ConfigMap: ({ data }) => {
+    const memory = data?.memory ? readJson(Memory, data.memory) : undefined;
+    return data?.pauses ? { ...(memory ?? EMPTY_MEMORY), pauses: readJson(Pauses, data.pauses) } : memory;
+  },
 };
 
 /** Turns the objects of one cluster into facts. Pods that schedule alike come out sharing one shape. */

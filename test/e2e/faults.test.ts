@@ -65,7 +65,7 @@ test('with lagging watches and a budget of one, never two at once, also across a
   assert.equal(mostAtOnce(lab, 'Node', isDisrupted), 1);
 });
 
-test('a replacement that never turns Ready is removed, nothing is drained, and the pool pauses with a reason', async () => {
+test('a replacement that never turns Ready is removed, nothing is drained, and the pool backs off with a reason', async () => {
   lab.set({ neverReady: true, bootMs: 0 });
   await lab.load(pool(), needsReplacing('old'));
   await startFleet();
@@ -74,7 +74,7 @@ test('a replacement that never turns Ready is removed, nothing is drained, and t
   const aged = JSON.stringify({ ...record, since: record.since - 10 * 60_000 });
   await lab.kube.patch(named('old'), { metadata: { annotations: { [RECORD]: aged } } });
   await lab.until(() => lab.claims.size === 1 && isClean(lab));
-  assert.match((await lab.until(() => memoryOf(lab))).pausedPools.default.message, /never became ready/);
+  assert.match((await lab.until(() => memoryOf(lab))).failedPools.default.message, /never became ready/);
   assert.deepEqual([launches(lab).length, podEvicted()], [1, undefined]);
 });
 

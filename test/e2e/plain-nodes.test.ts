@@ -40,10 +40,10 @@ test('a node of a group is drained and left to its autoscaler, whose opt-outs an
   );
 });
 
-test('a node that its autoscaler leaves standing is given back, cordon and all, and its group is paused', async () => {
+test('a node that its autoscaler leaves standing is given back, cordon and all, and its group backs off', async () => {
   await lab.load(worker('a', { cordoned: true }), worker('b', { cordoned: true }));
   const fleet = await startFleet({ clock: clockAhead(HOUR), config: { groups: [group({ giveBackAfter: '1s' })] } });
-  const { until, message } = (await lab.until(() => memoryOf(lab))).pausedPools['group/workers'];
+  const { until, message } = (await lab.until(() => memoryOf(lab))).failedPools['group/workers'];
   assert.match(message, /its autoscaler did not remove it/);
   assert.equal(Math.round((until - Date.now()) / HOUR), 7);
   await lab.until(() => isClean(lab));

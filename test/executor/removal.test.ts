@@ -92,7 +92,7 @@ test('H1 a replacement with no provider ID fails quickly, and only a launch of t
   assert.equal(after(1000, { ...claim, status: {} }), 'booting');
   assert.deepEqual(after(PATIENCE.launchMs, { ...claim, status: {} }).blame, offering);
   assert.equal(after(PATIENCE.launchMs, claim), 'booting');
-  assert.deepEqual(after(PATIENCE.initializeMs, claim).blame, ['pausedPools', 'default']);
+  assert.deepEqual(after(PATIENCE.initializeMs, claim).blame, ['failedPools', 'default']);
   assert.equal(after(0, machine('new')), 'ready');
   assert.deepEqual(after(0, []).blame, offering);
   assert.deepEqual(after(0, [], NOW + 1), { failed: 'replacement new is gone', blame: undefined });

@@ -33,11 +33,11 @@ const untrue = [
     command: command(['a'], { launch: [launch('small', { alternatives: ['large'] })] }),
   },
   {
-    code: 'paused',
+    code: 'backoff',
     is: 'an alternative that is too small',
     command: command(['a'], { launch: [launch('medium', { alternatives: ['small'] })] }),
   },
-  { code: 'paused', is: 'a type that is not on offer', command: command(['a'], { launch: [launch('free')] }) },
+  { code: 'backoff', is: 'a type that is not on offer', command: command(['a'], { launch: [launch('free')] }) },
 ];
 for (const { code, is, command: one } of untrue) {
   test(`admission refuses ${is}`, async () => {

@@ -186,7 +186,7 @@ test('an overlay is in micro-dollars, and has no fact if Karpenter rejects it', 
 });
 
 test('ebb’s ConfigMap holds its memory', () => {
-  const memory = { ...EMPTY_MEMORY, pausedPools: { p: { until: 5, failures: 1, message: 'no capacity' } } };
+  const memory = { ...EMPTY_MEMORY, failedPools: { p: { until: 5, failures: 1, message: 'no capacity' } } };
   const config = object('v1', 'ConfigMap', 'kube-ebb', { data: { memory: JSON.stringify(memory) } });
   assert.deepEqual(new Reducer().reduce('ConfigMap', config), { table: 'memory', key: '', fact: memory });
   assert.equal(factOf({ ...config, data: null }), undefined);

@@ -75,7 +75,7 @@ test('StatefulSet pods under maxUnavailable 1 take 10 minutes each to stop: they
   await until(simulation, MINUTE, () => podsOf(simulation.store, 'db').filter(isHealthy).length === 2);
 });
 
-test('a replacement that is not Ready in 10 minutes is removed, nothing is drained, and the pool pauses', async () => {
+test('a replacement that is not Ready in 10 minutes is removed, nothing is drained, and the pool backs off', async () => {
   const simulation = simulate([pool(), machine('old', { drifted: true }), workload('web', ['old'])], {
     settings: { neverReady: true },
   });
@@ -86,8 +86,8 @@ test('a replacement that is not Ready in 10 minutes is removed, nothing is drain
     [nodeNames(simulation), isClean(simulation), writesOf(simulation, 'evict', 'pods')],
     [['old'], true, []],
   );
-  const { pausedPools } = JSON.parse(simulation.store.get('configmaps', 'kube-ebb').data.memory);
-  assert.match(pausedPools.default.message, /never became ready/);
+  const { failedPools } = JSON.parse(simulation.store.get('configmaps', 'kube-ebb').data.memory);
+  assert.match(failedPools.default.message, /never became ready/);
 });
 
 test('H11 an empty node that has been NotReady for days and holds the only place is removed', async () => {

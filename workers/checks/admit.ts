@@ -33,7 +33,7 @@ function offersOf({ world, purchases }: Admission, launch: Launch): Offer[] | Bl
   );
   if (!offer || others.length < launch.alternatives.length) {
     return {
-      code: 'paused',
+      code: 'backoff',
       message: `pool ${launch.pool} cannot launch ${launch.instanceType ?? 'a node'} in ${launch.zone} now`,
       object: launch.pool,
     };

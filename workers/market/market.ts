@@ -5,6 +5,7 @@ import type { Labels, PodShape, Resources } from '../../protocol/cluster/schedul
 import { offeringKey } from '../../protocol/cluster/state.ts';
 import type { Launch } from '../../protocol/command.ts';
 import { CAPACITY_TYPE, INSTANCE_TYPE, OS } from '../../protocol/names.ts';
+import { pauseOn } from '../../protocol/pause.ts';
 import { compareText, selects } from '../../protocol/selectors.ts';
 import { append } from '../rules/label-index.ts';
 import type { Machine } from '../rules/machines.ts';
@@ -68,11 +69,11 @@ export class Market {
 
   /** Those in which ebb may launch now, heaviest first. */
   get pools(): PoolFact[] {
-    const { tables, memory } = this.#cluster.state;
+    const { tables, memory, pauses } = this.#cluster.state;
     const { mode, now } = this.#situation;
     return [...tables.pools.values()]
       .filter((pool) => pool.usable && !pool.static && (mode === 'preview' || (pool.adopted && pool.fenced)))
-      .filter((pool) => !((memory.pausedPools[pool.name]?.until ?? 0) > now))
+      .filter((pool) => !((memory.failedPools[pool.name]?.until ?? 0) > now) && !pauseOn(pauses, pool.name))
       .sort((a, b) => b.weight - a.weight || compareText(b.name, a.name));
   }
 

@@ -110,7 +110,7 @@ export function proposalOf(problem: Problem, rollout: Rollout, { doomed }: Strat
   // A node that was given back for want of room stays out of the end state, and gets a launch once its backoff is over.
   const givenBack = doomed
     .flatMap((name) => world.named(name) ?? [])
-    .filter((host) => !host.machine?.record && held.get(host)?.code === 'paused');
+    .filter((host) => !host.machine?.record && held.get(host)?.code === 'backoff');
   const isUnderutilized = (host: Host) => standing.reasons(host)[0] === 'underutilized';
   return {
     commands,

@@ -2,6 +2,7 @@
 import type { PdbFact } from '../../protocol/cluster/facts.ts';
 import { ONLY } from '../../protocol/cluster/state.ts';
 import type { Blocker, Kept, Reason } from '../../protocol/command.ts';
+import { pauseVeto } from '../../protocol/pause.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { capacityTypeOf } from '../market/price-list.ts';
 import type { Places } from '../rules/budgets.ts';
@@ -113,10 +114,12 @@ export class Standing {
   /** What forbids removing it for this reason, now. */
   hold(host: Host, reason: Reason, { budgets = true } = {}): Blocker | undefined {
     const {
-      state: { policy, memory },
+      state: { policy, memory, pauses },
       situation: { now },
     } = this.#world;
     const { node, pool, poolName } = host.machine!;
+    const paused = pauseVeto(pauses, poolName, reason);
+    if (paused) return paused;
     const deprovisioner = DEPROVISIONER_OF[reason];
     if (!policy.deprovisioners[deprovisioner])
       return { code: 'policy', message: `${deprovisioner} is switched off in the configuration` };
@@ -127,13 +130,13 @@ export class Standing {
         ...(pool && { object: pool.name }),
       };
     }
-    const pause = [pool && memory.pausedPools[pool.name], memory.givenBack[node!.uid]].find(
+    const backoff = [pool && memory.failedPools[pool.name], memory.givenBack[node!.uid]].find(
       (one) => one && one.until > now,
     );
-    if (pause)
+    if (backoff)
       return {
-        code: 'paused',
-        message: `it is left alone until ${new Date(pause.until).toISOString()}: ${pause.message}`,
+        code: 'backoff',
+        message: `it is left alone until ${new Date(backoff.until).toISOString()}: ${backoff.message}`,
       };
     return mustGo(reason) ? undefined : this.#holdOnSaving(host, reason);
   }

@@ -22,7 +22,8 @@ export const ADVICE: Record<KeptCode, { title: string; fix?: string }> = {
     title: 'changed recently',
     fix: "Wait, or shorten the pool's consolidateAfter or ttlSecondsAfterEmpty.",
   },
-  paused: { title: 'paused after a failure', fix: 'Mend the cause. The pause ends by itself.' },
+  backoff: { title: 'backing off after a failure', fix: 'Mend the cause. ebb tries again by itself.' },
+  paused: { title: 'paused', fix: 'Run `ebb resume`, with the name of the pool if only that is paused.' },
   limits: { title: 'pool limits', fix: "Raise the pool's spec.limits, to leave room for a replacement." },
   pdb: {
     title: 'PodDisruptionBudget',
