@@ -1,10 +1,12 @@
 // What `plan` and `explain` share: read a cluster, put one question to the workers, and time both.
 import { ONLY, type ClusterState } from '../../protocol/cluster/state.ts';
 import { BadInput } from '../../protocol/errors.ts';
-import { createPool, type Pool } from '../../workers/pool.ts';
+import type { Pool } from '../../workers/pool.ts';
 import type { SharedSnapshot, Situation } from '../../workers/tasks.ts';
 import type { ReadCluster } from '../files/dumps.ts';
+import { plural } from '../files/words.ts';
 import type { ClusterFlags, PlanFlags } from './flags.ts';
+import { showProgress } from './progress.ts';
 
 type Question<Answer> = (
   pool: Pool,
@@ -13,32 +15,56 @@ type Question<Answer> = (
   state: ClusterState,
 ) => Promise<Answer>;
 
-export type Answered<Answer> = ReadCluster & { answer: Answer; timing: { readMs: number; planMs: number } };
+/** `context` names a live cluster. */
+type Read = ReadCluster & { context?: string };
+export type Answered<Answer> = Read & { answer: Answer; timing: { readMs: number; planMs: number } };
 
+/** A cluster with fewer objects is planned sooner than threads can start. */
+const OBJECTS_WORTH_THREADS = 400;
+
+/** A `brief` question takes a second or so at most. */
 export async function ask<Answer>(
   paths: string[],
   flags: PlanFlags,
   question: Question<Answer>,
+  { brief = false } = {},
 ): Promise<Answered<Answer>> {
   if (paths.length > 0 && flags.context !== undefined) {
     throw new BadInput('--context names a live cluster, and a path names a dump. Give one or the other.');
   }
-  // First of all, so that the threads start while the readers load and the cluster is read.
-  const pool = createPool(flags.workers);
+  let [objects, busyWith] = [0, ''];
+  let pool: Promise<Pool> | undefined;
+  const onObject = () => {
+    // The threads start while the rest is read.
+    if (++objects === OBJECTS_WORTH_THREADS) pool = startThreads(flags.workers, brief);
+  };
+  const hideProgress = showProgress(() => busyWith || `Reading: ${plural(objects, 'object')}`);
   try {
     const started = performance.now();
-    const [cluster, { SnapshotLog }] = await Promise.all([read(paths, flags), import('../../workers/snapshot-log.ts')]);
+    const [cluster, { SnapshotLog }] = await Promise.all([
+      read(paths, flags, onObject),
+      import('../../workers/snapshot-log.ts'),
+    ]);
     const readAt = performance.now();
+    busyWith = `Simulating ${plural(cluster.counts.nodes, 'node')} and ${plural(cluster.counts.pods, 'pod')}`;
+    pool ??= import('../../workers/inline.ts').then(({ inlinePool }) => inlinePool());
     const snapshot = SnapshotLog.of('preview', cluster.state).shared;
-    const answer = await question(pool, snapshot, { now: flags.now ?? Date.now(), mode: 'preview' }, cluster.state);
+    const situation: Situation = { now: flags.now ?? Date.now(), mode: 'preview' };
+    const answer = await question(await pool, snapshot, situation, cluster.state);
     const timing = { readMs: Math.round(readAt - started), planMs: Math.round(performance.now() - readAt) };
     return { ...cluster, answer, timing };
   } finally {
-    await pool.close();
+    hideProgress();
+    await (await pool)?.close();
   }
 }
 
-async function read(paths: string[], flags: PlanFlags): Promise<ReadCluster> {
+async function startThreads(threads: number | undefined, brief: boolean): Promise<Pool> {
+  const { createPool, defaultThreads } = await import('../../workers/pool.ts');
+  return createPool(threads ?? defaultThreads({ brief }));
+}
+
+async function read(paths: string[], flags: PlanFlags, onObject: () => void): Promise<Read> {
   const [{ loadConfig }, { loadCatalog }, { policyOf }] = await Promise.all([
     import('../files/config.ts'),
     import('../files/catalog.ts'),
@@ -49,14 +75,14 @@ async function read(paths: string[], flags: PlanFlags): Promise<ReadCluster> {
   const catalog = await loadCatalog(flags.catalog ?? config.catalog);
   const cluster =
     paths.length > 0
-      ? await (await import('../files/dumps.ts')).readDumps(paths)
-      : await readLive(flags, config.namespace);
+      ? await (await import('../files/dumps.ts')).readDumps(paths, onObject)
+      : await readLive(flags, config.namespace, onObject);
   cluster.state.apply({ table: 'catalog', key: ONLY, fact: catalog });
   cluster.state.apply({ table: 'policy', key: ONLY, fact: policyOf(config) });
   return cluster;
 }
 
-async function readLive(flags: ClusterFlags, namespace: string): Promise<ReadCluster> {
+async function readLive(flags: ClusterFlags, namespace: string, onObject: () => void): Promise<Read> {
   const [{ connect }, { listEveryKind }, { Reducer }, { orderedState }] = await Promise.all([
     import('../kubernetes/client.ts'),
     import('../kubernetes/sources.ts'),
@@ -64,10 +90,11 @@ async function readLive(flags: ClusterFlags, namespace: string): Promise<ReadClu
     import('../files/inventory.ts'),
   ]);
   const [kube, reducer] = [connect(flags), new Reducer()];
-  const changes = await listEveryKind(kube, namespace, (kind, object) => reducer.reduce(kind, object)).finally(() =>
-    kube.close(),
-  );
+  const changes = await listEveryKind(kube, namespace, (kind, object) => {
+    onObject();
+    return reducer.reduce(kind, object);
+  }).finally(() => kube.close());
   const state = orderedState(changes);
   const pods = changes.filter(({ table }) => table === 'pods').length;
-  return { state, counts: { nodes: state.tables.nodes.size, pods }, gaps: [] };
+  return { state, counts: { nodes: state.tables.nodes.size, pods }, gaps: [], context: kube.cluster };
 }

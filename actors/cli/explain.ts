@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { closest } from 'fastest-levenshtein';
 import { BadInput } from '../../protocol/errors.ts';
-import { defaultThreads } from '../../workers/pool.ts';
 import * as questions from '../../workers/questions.ts';
 import { ask } from './ask.ts';
 import type { ExplainFlags } from './flags.ts';
+import { print } from './output.ts';
 import { explainReport } from './report/explain.ts';
 import { renderExplanation } from './report/explain-text.ts';
 import { screenOf } from './report/screen.ts';
@@ -22,7 +22,7 @@ export async function explain(node: string | undefined, paths: string[], flags: 
   const name = node?.replace(/^nodes?\//, '');
   const answered = await ask(
     paths,
-    { ...flags, workers: flags.workers ?? defaultThreads({ brief: true }) },
+    flags,
     async (pool, snapshot, situation, { tables: { nodes } }) => {
       const names = [...nodes.keys()];
       if (name !== undefined && !nodes.has(name)) {
@@ -36,12 +36,9 @@ export async function explain(node: string | undefined, paths: string[], flags: 
         overflowingControllers: await questions.overflowingControllers(...asked),
       };
     },
+    { brief: true },
   );
   const report = explainReport(answered);
   const detail = name !== undefined || (flags.detail ?? false);
-  process.stdout.write(
-    flags.output === 'json'
-      ? `${JSON.stringify(report, null, 2)}\n`
-      : renderExplanation(report, screenOf(process.stdout), detail),
-  );
+  await print(flags, report, () => renderExplanation(report, screenOf(process.stdout), detail));
 }

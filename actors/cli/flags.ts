@@ -2,7 +2,7 @@
 import type { Role } from '../../protocol/events.ts';
 
 export type ClusterFlags = { kubeconfig?: string; context?: string };
-export type OutputFlags = { output: 'text' | 'json' };
+export type OutputFlags = { output: 'text' | 'json' | 'yaml' | 'html' };
 
 type QuestionFlags = ClusterFlags &
   OutputFlags & {

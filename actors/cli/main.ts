@@ -36,7 +36,9 @@ const config = new Option('--config <file>', "ebb's YAML configuration");
 const catalog = new Option('--catalog <file>', 'instance types and prices, as a file or URL (default: built-in AWS)');
 const now = new Option('--now <time>', 'judge ages and schedules at this time').argParser(time);
 const workers = new Option('--workers <n>', 'simulation threads').argParser(count(256));
-const output = new Option('-o, --output <format>', 'output format').choices(['text', 'json']).default('text');
+const formats = (...names: string[]) =>
+  new Option('-o, --output <format>', 'output format').choices(['text', ...names]).default('text');
+const output = formats('json', 'yaml');
 const detail = new Option('--detail', 'list every node and pod, not only the summary');
 const natsOptions = (help: string) => [
   new Option('--nats <url>', help).env('EBB_NATS'),
@@ -73,13 +75,14 @@ command(
     catalog,
     now,
     workers,
-    output,
+    formats('json', 'yaml', 'html'),
     detail,
     new Option('--waves <n>', 'stop after this many waves').argParser(count(1_000_000)),
   ],
   {
     'ebb plan': 'the current cluster; nothing is changed',
     'ebb plan cluster.json --catalog prices.csv': 'a dump, at your own prices',
+    'ebb plan -o html > plan.html': 'one page to send to a colleague',
     'ebb dump | ebb plan - -o json': 'standard input',
   },
 ).action(async (paths: string[], flags: PlanFlags) => (await import('./plan.ts')).plan(paths, flags));

@@ -25,8 +25,8 @@ const OPENS_LIKE_DUMP = /^\s*(\{\s*"(apiVersion|kind|items|metadata)"|\[\s*\{|(-
 const STRUCTURED_NAME = /\.(json|jsonl|ndjson|ya?ml)(\.gz)?$/i;
 
 /** `paths` are files, folders, or `-` for standard input. */
-export async function readDumps(paths: string[]): Promise<ReadCluster> {
-  const inventory = new Inventory();
+export async function readDumps(paths: string[], onObject?: () => void): Promise<ReadCluster> {
+  const inventory = new Inventory(onObject);
   await visitSources(paths, (source) => readSource(source, inventory));
 
   const counts = { nodes: inventory.count('Node'), pods: inventory.count('Pod') };

@@ -26,9 +26,15 @@ export class Inventory {
 
   readonly #reducer = new Reducer();
   readonly #copies = new Map(KIND_NAMES.map((kind) => [kind, new Map<string, Copy>()]));
+  readonly #onObject: (() => void) | undefined;
   #objects = 0;
 
+  constructor(onObject?: () => void) {
+    this.#onObject = onObject;
+  }
+
   add(kind: KindName, object: Fields): void {
+    this.#onObject?.();
     const change = unlessDamagedMemory(kind, () => this.#reducer.reduce(kind, object));
     if (!change) return;
     const { creationTimestamp, resourceVersion } = object.metadata as Fields;

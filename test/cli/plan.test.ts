@@ -53,8 +53,8 @@ test('plan gives dollars an hour, names, lone replicas and what each kept node c
   assert.deepEqual(
     commands.flatMap(({ moves }) => moves).sort((a, b) => a.pod.localeCompare(b.pod)),
     [
-      { pod: 'apps/lone-0', to: 'held', loneReplica: true },
-      { pod: 'apps/web-1', to: 'held' },
+      { pod: 'apps/lone-0', from: 'spare', to: 'held', loneReplica: true },
+      { pod: 'apps/web-1', from: 'spare', to: 'held' },
     ],
   );
   assert.deepEqual(

@@ -4,9 +4,10 @@ import { ADVICE } from './advice.ts';
 import type { ExplainReport } from './explain.ts';
 import type { PricesUsed } from './prices.ts';
 import { bold, dim, elastic, green, render, table, yellow, type Line, type Screen } from './screen.ts';
-import { aMonth, blockerLines, gapLines, moveLine, priceLines } from './sections.ts';
+import { blockerLines, gapLines, moveLine, priceLines } from './sections.ts';
+import { aMonth } from './words.ts';
 
-const MOST_NODES = 8;
+const [MOST_NODES, MOST_BLOCKERS] = [8, 3];
 
 type Judged = ExplainReport['nodes'][number];
 
@@ -42,6 +43,6 @@ function summarySections({ nodes, prices, blockers }: ExplainReport, detail: boo
       ),
       ...(more > 0 ? [[dim(`  and ${grouped(more)} more; add --detail for every node`)]] : []),
     ],
-    blockerLines(blockers, prices, detail),
+    blockerLines(blockers, prices, detail ? Infinity : MOST_BLOCKERS),
   ];
 }

@@ -1,15 +1,14 @@
 // A plan as `-o json` prints it. Every other form is drawn from this one.
 import type { Command } from '../../../protocol/command.ts';
-import { INSTANCE_TYPE } from '../../../protocol/names.ts';
 import { fromMicro } from '../../../protocol/prices/units.ts';
-import { compareText } from '../../../protocol/selectors.ts';
-import { labelsOf, wellKnown } from '../../../workers/market/price-list.ts';
 import { describeDrift } from '../../../workers/rules/drift.ts';
-import { machinesOf, type Machine } from '../../../workers/rules/machines.ts';
+import { machinesOf } from '../../../workers/rules/machines.ts';
 import type { Plan } from '../../../workers/tasks.ts';
 import type { Answered } from '../ask.ts';
 import { groupBlockers } from './blockers.ts';
+import { estimatedSeconds } from './duration.ts';
 import { loneReplicaMarker } from './lone-replicas.ts';
+import { countByType, plannedNodes } from './nodes.ts';
 import { monthly, pricesUsed } from './prices.ts';
 
 export type PlanReport = ReturnType<typeof planReport>;
@@ -19,6 +18,12 @@ export function planReport({ state, counts, gaps, timing, answer: plan }: Answer
   const mark = loneReplicaMarker(state);
   const machines = new Map(machinesOf(state).map((machine) => [machine.name, machine]));
   const driftOf = ({ name }: { name: string }) => ({ node: name, message: describeDrift(machines.get(name)!) });
+  const movedTo = new Map<string, string>();
+  const located = <Item extends { pod: string; to?: string }>(item: Item) => {
+    const from = movedTo.get(item.pod) ?? state.pods.get(item.pod)?.node ?? '';
+    if (item.to) movedTo.set(item.pod, item.to);
+    return { ...item, from };
+  };
   const reported = ({ reason, remove, launch, moves, unplaced }: Command) => ({
     reason,
     remove: remove.map(({ name }) => name),
@@ -26,41 +31,23 @@ export function planReport({ state, counts, gaps, timing, answer: plan }: Answer
     launch: launch.map(({ name, pool, instanceType, zone, capacityType, price }) => {
       return { name, pool, instanceType, zone, capacityType, price: fromMicro(price) };
     }),
-    moves: moves.map(mark),
-    unplaced,
+    moves: moves.map(mark).map(located),
+    unplaced: unplaced.map(located),
   });
   const { before, after, lowerBound } = plan.cost;
+  const nodes = plannedNodes(state, [...machines.values()], plan.waves.flat());
   const kept = plan.kept.map(({ node, price, ...blocker }) => ({ node, ...blocker, monthlyCost: monthly(price) }));
   return {
     cluster: counts,
     cost: { before: fromMicro(before), after: fromMicro(after), lowerBound: fromMicro(lowerBound) },
     prices: pricesUsed(state.catalog, plan),
     gaps,
-    instanceTypes: countByType([...machines.values()], plan.waves.flat()),
+    instanceTypes: countByType(nodes),
+    estimatedSeconds: estimatedSeconds(state, plan.waves),
     waves: plan.waves.map((commands) => ({ commands: commands.map(reported) })),
     kept,
     blockers: groupBlockers(kept),
+    nodes,
     timing,
   };
-}
-
-/** How many nodes of each type there are now and at the end, the most common first. */
-function countByType(machines: Machine[], commands: Command[]) {
-  const nodes = new Map(machines.map((one) => [one.name, wellKnown(labelsOf(one), INSTANCE_TYPE) ?? null]));
-  const counts = new Map<string | null, { name: string | null; before: number; after: number }>();
-  const tally = (when: 'before' | 'after') => {
-    for (const name of nodes.values()) {
-      if (!counts.has(name)) counts.set(name, { name, before: 0, after: 0 });
-      counts.get(name)![when]++;
-    }
-  };
-  tally('before');
-  for (const { launch, remove } of commands) {
-    for (const { name, instanceType } of launch) nodes.set(name, instanceType);
-    for (const { name } of remove) nodes.delete(name);
-  }
-  tally('after');
-  return [...counts.values()].sort(
-    (a, b) => Math.max(b.before, b.after) - Math.max(a.before, a.after) || compareText(a.name ?? '', b.name ?? ''),
-  );
 }

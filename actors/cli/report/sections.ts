@@ -1,38 +1,17 @@
 // The parts of the readable output that `plan` and `explain` share.
 import { collectCommand, type Gap } from '../../files/gaps.ts';
-import { grouped, listOf, plural } from '../../files/words.ts';
+import { listOf, plural } from '../../files/words.ts';
 import { ADVICE } from './advice.ts';
 import type { BlockerGroup } from './blockers.ts';
 import type { ReportedMove } from './lone-replicas.ts';
-import { toCents, type PricesUsed } from './prices.ts';
-import { bold, dim, elastic, table, yellow, type Line } from './screen.ts';
+import type { PricesUsed } from './prices.ts';
+import { bold, dim, elastic, table, verbatim, yellow, type Line } from './screen.ts';
+import { priceDoubt, priceSource } from './summary.ts';
+import { aMonth } from './words.ts';
 
-const MOST_BLOCKERS = 3;
-
-/** As it is shown: cents matter only in small amounts. */
-export const rounded = (amount: number) => (Math.abs(amount) < 10 ? toCents(amount) : Math.round(amount));
-
-export function money(amount: number | null, { currency }: PricesUsed): string {
-  if (amount === null) return 'unknown';
-  const size = Math.abs(rounded(amount));
-  const figure = size < 10 ? size.toFixed(2) : grouped(size);
-  return /\p{Sc}/u.test(currency) ? currency + figure : `${figure} ${currency}`;
-}
-
-export const aMonth = (amount: number | null, prices: PricesUsed) =>
-  amount === null ? 'price unknown' : `${money(amount, prices)} a month`;
-
-export function priceLines({ source, region, date, estimated, unpriced }: PricesUsed): Line[] {
-  const doubts = [
-    ...(estimated ? [`are an estimate outside ${region}`] : []),
-    ...(unpriced > 0 ? [`leave out ${plural(unpriced, 'node')} with no known price`] : []),
-  ];
-  return [
-    [dim(`Prices: ${[source, region, date].filter(Boolean).join(', ')}.`)],
-    ...(doubts.length > 0
-      ? [[yellow(`Costs ${doubts.join(', and ')}.`), ' Pass your own prices with --catalog.']]
-      : []),
-  ];
+export function priceLines(prices: PricesUsed): Line[] {
+  const doubt = priceDoubt(prices);
+  return [[dim(priceSource(prices))], ...(doubt ? [[yellow(doubt), ' Pass your own prices with --catalog.']] : [])];
 }
 
 export function gapLines(gaps: Gap[]): Line[] {
@@ -41,13 +20,13 @@ export function gapLines(gaps: Gap[]): Line[] {
     [yellow('The dump is incomplete, so this may be wrong. It lacks:')],
     ...gaps.map(({ missing, effect }) => ['  - ', bold(missing), `. ${effect}`]),
     ['Use `ebb dump`, or pass the output of this as well:'],
-    [`  ${collectCommand(...gaps.flatMap(({ kinds }) => kinds))}`],
+    ['  ', verbatim(collectCommand(...gaps.flatMap(({ kinds }) => kinds)))],
   ];
 }
 
-/** Those that can be mended, the dearest first, then the rest in one line. */
-export function blockerLines(groups: BlockerGroup[], prices: PricesUsed, all: boolean): Line[] {
-  const shown = groups.filter(({ fix }) => fix !== null).slice(0, all ? Infinity : MOST_BLOCKERS);
+/** The `most` dearest of those that can be mended, then the rest in one line. */
+export function blockerLines(groups: BlockerGroup[], prices: PricesUsed, most: number): Line[] {
+  const shown = groups.filter(({ fix }) => fix !== null).slice(0, most);
   const headings = table(
     shown.map(({ code, nodes, monthlyCost }) => [
       aMonth(monthlyCost, prices),
@@ -67,7 +46,7 @@ export function blockerLines(groups: BlockerGroup[], prices: PricesUsed, all: bo
       [dim(`    Fix: ${fix}`)],
     ]),
     ...(others.length > 0
-      ? [[bold(shown.length > 0 ? 'Also kept' : 'Kept'), `: ${listOf(others, all ? Infinity : 2)}`]]
+      ? [[bold(shown.length > 0 ? 'Also kept' : 'Kept'), `: ${listOf(others, Math.max(2, most - 1))}`]]
       : []),
   ];
 }
