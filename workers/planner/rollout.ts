@@ -6,7 +6,7 @@ import type { SimNode } from '../simulator/model.ts';
 import { forecaster, isEviction, needsRoom } from '../world/drain.ts';
 import type { Host } from '../world/world.ts';
 import { Backlog } from './backlog.ts';
-import { nextNodePicker } from './next-node.ts';
+import { lineup } from './lineup.ts';
 import type { Candidate, Problem } from './problem.ts';
 import { priceOfAll, remove, type Removal, type Terms } from './removal.ts';
 import type { Shop } from './shopping.ts';
@@ -72,7 +72,7 @@ export class Rollout {
     };
     const hooks = {
       beforeWave: markAhead,
-      beforeTurn: nextNodePicker(this.#problem, doomed, this.#strategy.lookahead),
+      beforeTurn: lineup(this.#problem, doomed, this.#strategy),
     };
     const attempt = (candidate: Candidate) => {
       const { host } = candidate;

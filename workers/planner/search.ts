@@ -16,7 +16,8 @@ const USUAL: Strategy = {
   gap: 1,
   optimism: 0.5,
   largeFirst: 0.25,
-  lookahead: 3.5,
+  lookahead: 5,
+  thrift: 0.35,
   lastPasses: 'delete',
 };
 
@@ -41,6 +42,7 @@ function variantOf(strategy: Strategy, seed: number): Strategy {
     optimism: share(strategy.optimism + 0.3 * nudge('optimism')),
     largeFirst: share(strategy.largeFirst + 0.25 * nudge('largeFirst')),
     lookahead: strategy.lookahead * 2 ** nudge('lookahead'),
+    thrift: share(strategy.thrift + 0.4 * nudge('thrift')),
   };
 }
 

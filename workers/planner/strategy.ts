@@ -14,6 +14,8 @@ export type Strategy = {
   largeFirst: number;
   /** How many of the next nodes in line are considered for each turn, in square roots of the number doomed. */
   lookahead: number;
+  /** With 1, turns are chosen to use up both CPU and memory; with 0, to give every node the pods' average mix. */
+  thrift: number;
   /** What the last passes do, which try each remaining node alone. */
   lastPasses: 'nothing' | 'delete' | 'replace';
 };
