@@ -24,7 +24,7 @@ function record(file: string, { name, outcome, detail, ms = 0 }: Result): void {
 
 /** Done ahead of a full run, since a slow download must not count against a test's time. */
 function installPrograms(): void {
-  for (const name of ['nats-server', 'kube-apiserver'] as const) {
+  for (const name of ['nats-server', 'kube-apiserver', 'helm', 'prometheus'] as const) {
     try {
       program(name);
     } catch {

@@ -10,7 +10,7 @@ import { program, type Program } from './programs.ts';
 import type { Scope } from './scope.ts';
 import { waitFor } from './wait.ts';
 
-export type Component = Exclude<Program, 'kubectl' | 'nats-server'>;
+export type Component = Extract<Program, 'etcd' | `kube-${string}`>;
 
 // The node lifecycle controller is left out, so simulated kubelets need send no heartbeats.
 const CONTROLLERS =
