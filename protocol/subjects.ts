@@ -3,6 +3,7 @@ import { Packr } from 'msgpackr';
 import { z } from 'zod';
 import { Proposal } from './command.ts';
 import { Decision, ExecutorReport, Health, Inventory, Progress, Status, type Role } from './events.ts';
+import { narrowed, Presence, type Duty } from './presence.ts';
 
 const ROOT = 'ebb.v1';
 /** The JetStream stream of decisions and progress. */
@@ -14,7 +15,7 @@ type Scope = string | typeof EVERY_CLUSTER;
 
 export type Subject<Body> = {
   name: string;
-  /** The ingest signs it, and a bus that trusts one ingest drops any other's. */
+  /** A bus that has a seal sets it on these, and drops any that lack it. */
   signed: boolean;
   encode(body: Body): Uint8Array;
   /** Throws on anything malformed. `from` is the subject that it arrived on. */
@@ -65,7 +66,8 @@ function subject<Body extends object>(name: string, codec: Codec, schema: z.ZodT
     decode(bytes, from) {
       const body = schema.parse(codec.decode(bytes));
       // NATS permissions cover subjects, so a body must not speak for another cluster than its subject's.
-      if ('cluster' in body && !from.startsWith(at(String(body.cluster), ''))) throw new Error('wrong cluster');
+      if ('cluster' in body && body.cluster !== undefined && !from.startsWith(at(body.cluster as string, '')))
+        throw new Error('wrong cluster');
       return body;
     },
   };
@@ -74,9 +76,26 @@ function subject<Body extends object>(name: string, codec: Codec, schema: z.ZodT
 const at = (scope: Scope, rest: string) => `${ROOT}.${scope === EVERY_CLUSTER ? '*' : clusterToken(scope)}.${rest}`;
 const Empty = z.object({});
 
+/** On a cluster's subject, a presence counts for that cluster alone. */
+function presence(name: string): Subject<Presence> {
+  const plain = subject(name, msgpack, Presence);
+  return {
+    ...plain,
+    decode(bytes, from) {
+      const body = plain.decode(bytes, from);
+      if (body.cluster !== undefined) return narrowed(body, body.cluster);
+      if (!from.startsWith(`${ROOT}._all.`)) throw new Error('it speaks for the fleet');
+      return body;
+    },
+  };
+}
+
 export type Happening = { kind: 'decision'; event: Decision } | { kind: 'progress'; event: Progress };
 
 export const subjects = {
+  /** For every cluster, it takes in the fleet's too. */
+  presence: (cluster: Scope, duty: Duty) => presence(at(cluster, `${duty}.presence`)),
+  fleetPresence: (duty: Duty) => presence(`${ROOT}._all.${duty}.presence`),
   snapshot: (cluster: string): Subject<SnapshotUpdate> => ({
     ...subject(at(cluster, 'ingest.snapshot'), msgpack, SnapshotUpdate),
     signed: true,

@@ -1,55 +1,71 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { once } from 'node:events';
 import { policyOf } from '../../protocol/config.ts';
-import { BadInput } from '../../protocol/errors.ts';
+import { BadInput, Failure } from '../../protocol/errors.ts';
 import { Role } from '../../protocol/events.ts';
 import { loadCatalog } from '../files/catalog.ts';
 import { loadConfig } from '../files/config.ts';
 import { checkAccess } from '../kubernetes/access.ts';
-import { writtenCredentials } from '../kubernetes/credentials.ts';
-import { loadContext } from '../kubernetes/kubeconfig.ts';
+import { IN_CLUSTER } from '../kubernetes/kubeconfig.ts';
+import { Roster } from '../kubernetes/roster.ts';
 import type { Assignment } from '../runtime/assignment.ts';
-import { connectBus, ingestKeys } from '../runtime/bus.ts';
+import { connectBus, type NatsBus } from '../runtime/bus.ts';
+import { systemClock as clock } from '../runtime/clock.ts';
+import { Crew } from '../runtime/crew.ts';
+import { every } from '../runtime/every.ts';
 import { announce, createRunFolder } from '../runtime/local-runs.ts';
-import { createLog, type Log, type LogOptions } from '../runtime/log.ts';
+import { createLog, warnOfRefusals, type Log, type LogOptions } from '../runtime/log.ts';
 import { findNatsServer, startPrivateNats } from '../runtime/private-nats.ts';
-import { superviseRoles } from '../runtime/supervisor.ts';
-import type { RunFlags } from './flags.ts';
+import { natsFiles, type RunFlags } from './flags.ts';
+
+const REREAD_MS = 5000;
+const HISTORY = { everyMs: 5000, sharedBytes: 256 * 2 ** 20, privateBytes: 32 * 2 ** 20 };
 
 export async function run(flags: RunFlags): Promise<void> {
-  const { kubeconfig, workers, dryRun = false, roles = Role.options } = flags;
-  const { clusters, namespace, settings, natsServer } = await checkEverything(flags, roles);
+  const { workers, dryRun = false, roles = Role.options } = flags;
   const logOptions: LogOptions = {
     level: flags.logLevel,
     format: flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'),
   };
   const log = createLog(logOptions);
-  const stopAsked = onStopSignal();
+  const { roster, namespace, settings, natsServer } = await checkEverything(flags, roles, log);
+  const stopping = onStopSignal();
+  const named = roster ? roster.fixed : flags.clusterName ? [flags.clusterName] : flags.context;
 
-  const nats = natsServer ? await ownNats(natsServer, clusters ?? [], log) : undefined;
-  const url = nats?.url ?? flags.nats!;
-  const keys = roles.includes('ingest') ? ingestKeys() : undefined;
-  const identity = `${hostname()}_${randomUUID()}`;
+  const nats = natsServer ? await ownNats(natsServer, roster!, log) : undefined;
+  const access = nats ? { url: nats.url } : { url: flags.nats!, ...natsFiles(flags) };
+  const bus = await connectBus({ ...access, name: 'ebb', onRefused: warnOfRefusals(log), onLost: stopping.fail });
+  const [identity, seal] = [`${hostname()}_${randomUUID()}`, randomBytes(32).toString('hex')];
   const assignments = roles.map((role): Assignment => {
-    const common = { role, clusters, kubeconfig, namespace, identity, dryRun, workers, log: logOptions };
-    if (role === 'ingest') return { ...common, settings, bus: { url, signWith: keys?.signWith } };
-    return { ...common, bus: { url, trust: keys?.trust } };
+    // In a fleet, selectors also plan for the ingests of other replicas.
+    const sealed = nats !== undefined || role === 'ingest' || role === 'executor';
+    const common = { role, clusters: new Map(), namespace, identity, dryRun, workers, log: logOptions };
+    return { ...common, bus: { ...access, ...(sealed && { seal }) }, ...(role === 'ingest' && { settings }) };
   });
-  const fleet = superviseRoles(assignments, log);
+  const crew = new Crew({ assignments, roster, named, shared: nats ? undefined : bus, log });
+  void every(REREAD_MS, clock, stopping.signal, () => {
+    for (const problem of roster?.refresh() ?? []) log.warn(problem);
+    if (!roster?.fixed) nats?.tell();
+  });
+  if (nats || roles.includes('monitor')) {
+    void keepHistory(bus, nats ? HISTORY.privateBytes : HISTORY.sharedBytes, log, stopping.signal);
+  }
   log.info(
-    { clusters, roles, prices: settings?.catalog.source },
+    { clusters: named, roles, prices: settings?.catalog.source },
     dryRun ? 'running dry: nothing is changed' : 'running',
   );
 
-  await stopAsked;
+  if (!stopping.signal.aborted) await once(stopping.signal, 'abort');
   log.info('stopping: the executor cleans up first; press Ctrl-C again to leave at once');
-  await fleet.stop();
+  await crew.stop();
+  await bus.close();
   await nats?.stop();
+  if (stopping.signal.reason instanceof Failure) throw stopping.signal.reason;
 }
 
 /** Whatever can be found wrong is found here, once, and not by four processes over and over. */
-async function checkEverything(flags: RunFlags, roles: Role[]) {
+async function checkEverything(flags: RunFlags, roles: Role[], log: Log) {
   const config = await loadConfig(flags.config);
   const { namespace } = config;
   const ingests = roles.includes('ingest');
@@ -62,31 +78,42 @@ async function checkEverything(flags: RunFlags, roles: Role[]) {
     );
   }
   const catalog = ingests ? await loadCatalog(flags.catalog ?? config.catalog) : undefined;
-  const names = ingests ? (flags.context ?? [undefined]) : [];
-  const contexts = names.map((context) => loadContext({ kubeconfig: flags.kubeconfig, context }));
-  for (const context of contexts) writtenCredentials(context);
+  const roster = ingests ? new Roster(flags) : undefined;
+  if (flags.nats !== undefined && roster?.fixed?.includes(IN_CLUSTER) && !flags.clusterName) {
+    throw new BadInput('On a shared NATS server, each cluster needs a name of its own. Pass --cluster-name.');
+  }
 
   const natsServer = flags.nats === undefined ? findNatsServer() : undefined;
-  if (flags.nats !== undefined) await (await connectBus({ url: flags.nats })).close();
-  if (ingests) await checkAccess(contexts, namespace, roles.includes('executor') && !flags.dryRun);
-  return {
-    // By name, so that a later `kubectl config use-context` cannot send a restarted role elsewhere.
-    clusters: ingests ? contexts.map(({ name }) => name) : flags.context,
-    settings: catalog && { catalog, policy: policyOf(config) },
-    namespace,
-    natsServer,
-  };
+  if (flags.nats !== undefined) await (await connectBus({ url: flags.nats, ...natsFiles(flags) })).close();
+  if (roster?.fixed)
+    await checkAccess([...roster.contexts.values()], namespace, roles.includes('executor') && !flags.dryRun);
+  for (const problem of roster?.refresh() ?? []) log.warn(problem);
+  return { roster, settings: catalog && { catalog, policy: policyOf(config) }, namespace, natsServer };
 }
 
-async function ownNats(program: string, clusters: string[], log: Log) {
+async function ownNats(program: string, roster: Roster, log: Log) {
   const folder = createRunFolder();
   const nats = await startPrivateNats(program, folder, log);
-  const file = announce(folder, { url: nats.url, clusters });
+  const tell = () => announce(folder, { url: nats.url, clusters: [...roster.contexts.keys()] });
+  const file = tell();
   log.info({ file }, 'started a private NATS server: `ebb status` finds it, and this file tells other clients how');
-  return nats;
+  return { ...nats, tell };
 }
 
-function onStopSignal(): Promise<unknown> {
+/** Over and over, since the stream goes with the server's disk. */
+async function keepHistory(bus: NatsBus, bytes: number, log: Log, signal: AbortSignal): Promise<void> {
+  for (let failures = 0; !signal.aborted; await clock.sleep(HISTORY.everyMs, signal)) {
+    try {
+      if (bus.connected) await bus.keepHistory(bytes);
+      failures = 0;
+    } catch (error) {
+      // An election takes a few seconds.
+      if (++failures === 3) log.warn(`decisions are not kept for replay: JetStream says ${(error as Error).message}`);
+    }
+  }
+}
+
+function onStopSignal() {
   const stop = new AbortController();
   let askedAt = Infinity;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
@@ -97,5 +124,5 @@ function onStopSignal(): Promise<unknown> {
       stop.abort();
     });
   }
-  return once(stop.signal, 'abort');
+  return { signal: stop.signal, fail: (error: Failure) => stop.abort(error) };
 }

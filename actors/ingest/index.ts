@@ -10,6 +10,7 @@ import { Reflector } from '../kubernetes/reflector.ts';
 import { sourceOf } from '../kubernetes/sources.ts';
 import type { Bus } from '../runtime/bus.ts';
 import type { Clock } from '../runtime/clock.ts';
+import type { ActorOptions } from '../runtime/clusters.ts';
 import { every } from '../runtime/every.ts';
 import type { Log } from '../runtime/log.ts';
 import { Mailbox } from '../runtime/mailbox.ts';
@@ -33,7 +34,7 @@ export type IngestOptions = {
   namespace: string;
   catalog: Catalog;
   policy: Policy;
-  onProblem?: (problem: string | undefined) => void;
+  onProblem?: ActorOptions['onProblem'];
 };
 
 export const runIngest = (options: IngestOptions): Promise<void> => new Ingest(options).run();
@@ -128,13 +129,14 @@ class Ingest {
 
   #tell(doubt: string | undefined): void {
     const { clock, log, onProblem } = this.#options;
-    onProblem?.(doubt);
+    const failing = this.#reflectors.some(({ failed }) => failed);
+    onProblem?.(doubt, failing);
     if (doubt === undefined) {
       if (this.#trouble?.logged) log.info('the state is current again');
       this.#trouble = undefined;
       return;
     }
-    const merelyListing = !this.#ledger.complete && !this.#reflectors.some(({ failed }) => failed);
+    const merelyListing = !this.#ledger.complete && !failing;
     if (merelyListing) return;
     this.#trouble ??= { since: clock.now(), logged: false };
     if (this.#trouble.logged || clock.now() - this.#trouble.since < WARN_AFTER_MS) return;

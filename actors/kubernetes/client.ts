@@ -58,7 +58,13 @@ export type KubeClient = {
 };
 
 /** `cluster` is the context's name, which is the cluster's name everywhere in ebb. */
-export type Connection = KubeClient & { cluster: string; server: string; close(): void };
+export type Connection = KubeClient & {
+  cluster: string;
+  server: string;
+  /** Uses these credentials from now on. The server must be the same. */
+  renew(context: Context): void;
+  close(): void;
+};
 
 const ListBody = z.object({
   metadata: z.object({ resourceVersion: z.string(), continue: z.string().optional() }),
@@ -114,6 +120,7 @@ export function clientFor(context: Context, clock: Clock): Connection {
   return {
     cluster: context.name,
     server,
+    renew: (renewed) => transport.renew(renewed),
     close: () => transport.close(),
     get: (target, options) => call('get', target, options).catch(forbiddenOrAbsent(target, options?.signal)),
     create: (where, body, options) => call('create', where, options, { body }),

@@ -14,7 +14,7 @@ const KEEP_MS = 60_000;
 type Options = RequestOptions & { headers: OutgoingHttpHeaders };
 
 export class Credentials {
-  readonly #context: Context;
+  #context: Context;
   readonly #clock: Clock;
   #cached?: { options: Promise<Options>; until: number };
   #plugins?: KubeConfig;
@@ -22,6 +22,12 @@ export class Credentials {
   constructor(context: Context, clock: Clock) {
     this.#context = context;
     this.#clock = clock;
+  }
+
+  /** Takes up a kubeconfig that has changed. */
+  renew(context: Context): void {
+    this.#context = context;
+    this.#cached = this.#plugins = undefined;
   }
 
   /** Requests made together share one run of a login plugin. */
@@ -47,7 +53,8 @@ export class Credentials {
       await this.#plugins.applyToHTTPSOptions(options);
     } catch (error) {
       // The JSON parser's message quotes what the plugin printed, which may be a token.
-      const cause = error instanceof SyntaxError ? 'it printed no credential' : (error as Error).message.trim();
+      const cause =
+        error instanceof SyntaxError ? 'it printed no credential' : redacted((error as Error).message, user);
       const plugin = user.exec?.command ?? user['auth-provider']?.name ?? 'its proxy';
       throw new Failure(
         `Cannot log in to "${name}" with ${plugin}: ${cause || 'it failed'}. Check that kubectl works with this context.`,
@@ -57,6 +64,16 @@ export class Credentials {
     if (!cluster['proxy-url']) delete options.agent;
     return options;
   }
+}
+
+/** A plugin's complaint goes to the log and to NATS, and may quote its environment or a token. */
+function redacted(text: string, { exec }: Context['user']): string {
+  const values = (exec?.env ?? []).map(({ value }) => value).filter((value) => value.length > 3);
+  const hidden = values.reduce((rest, value) => rest.replaceAll(value, '[hidden]'), text);
+  return hidden
+    .replace(/[\w+=-]{20,}/g, (word) => (/\d/.test(word) ? '[hidden]' : word))
+    .trim()
+    .slice(0, 500);
 }
 
 /** What the kubeconfig and the files that it names give, without running any plugin. */

@@ -4,10 +4,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { decodeBuffer } from 'encoding-sniffer';
 import { loadAll, YAMLException } from 'js-yaml';
 import { z } from 'zod';
 import { BadInput } from '../../protocol/errors.ts';
 
+export const IN_CLUSTER = 'in-cluster';
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 const text = z.string().nullish();
@@ -61,18 +63,31 @@ export type Context = {
 };
 export type ContextChoice = { kubeconfig?: string; context?: string };
 
-export function loadContext({ kubeconfig, context }: ContextChoice, env = process.env): Context {
+export const loadContext = ({ kubeconfig, context }: ContextChoice, env = process.env): Context =>
+  openKubeconfig(kubeconfig, env).choose(context);
+
+/** With no name, `choose` gives the current context. */
+export function openKubeconfig(
+  kubeconfig: string | undefined,
+  env = process.env,
+): { names: string[]; choose: (name?: string) => Context } {
   const wanted = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), '.kube', 'config')];
   const files = kubeconfig === undefined ? wanted.filter((file) => existsSync(file)) : [kubeconfig];
-  if (files.length > 0) return choose(files.map(read), files.join(', '), context);
+  if (files.length > 0) {
+    const configs = files.map(read);
+    return { names: namesIn(configs), choose: (name) => choose(configs, files.join(', '), name) };
+  }
   // A KUBECONFIG that points nowhere must not send ebb to the cluster that it happens to run in.
-  if (env.KUBERNETES_SERVICE_HOST && !env.KUBECONFIG) return inCluster(env, context);
+  if (env.KUBERNETES_SERVICE_HOST && !env.KUBECONFIG)
+    return { names: [IN_CLUSTER], choose: (name) => inCluster(env, name) };
   throw new BadInput(`There is no kubeconfig at ${wanted.join(' or ')}. Pass --kubeconfig FILE or set KUBECONFIG.`);
 }
 
 function read(file: string): Kubeconfig {
   try {
-    return kubeconfigIn(dirname(file)).parse(loadAll(readFileSync(file, 'utf8'))[0] ?? {});
+    return kubeconfigIn(dirname(file)).parse(
+      loadAll(decodeBuffer(readFileSync(file), { defaultEncoding: 'utf-8', maxBytes: 3 }))[0] ?? {},
+    );
   } catch (error) {
     throw new BadInput(`Cannot read the kubeconfig ${file}: ${cause(error)}. Mend it or pass another --kubeconfig.`);
   }
@@ -86,13 +101,17 @@ function cause(error: unknown): string {
   return (error as Error).message;
 }
 
+const namesIn = (configs: Kubeconfig[]) => [
+  ...new Set(configs.flatMap(({ contexts }) => contexts ?? []).map(({ name }) => name)),
+];
+
 /** The first file to set a value wins. */
 function choose(configs: Kubeconfig[], source: string, asked: string | undefined): Context {
   const contexts = configs.flatMap((config) => config.contexts ?? []);
   const name = asked ?? configs.map((config) => config['current-context']).find(Boolean);
   const context = contexts.find((entry) => entry.name === name)?.context;
   if (!name || !context) {
-    const known = [...new Set(contexts.map((entry) => entry.name))].join(', ');
+    const known = namesIn(configs).join(', ');
     const fix = known ? `Pass --context with one of: ${known}.` : 'It lists none: pass another --kubeconfig.';
     throw new BadInput(`The kubeconfig ${source} has no ${name ? `context "${name}"` : 'current context'}. ${fix}`);
   }
@@ -112,7 +131,7 @@ const isPrivate = ({ protocol, hostname }: URL) =>
 
 function inCluster(env: NodeJS.ProcessEnv, asked: string | undefined): Context {
   const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '443' } = env;
-  const name = 'in-cluster';
+  const name = IN_CLUSTER;
   if (asked !== undefined && asked !== name) {
     throw new BadInput(`There is no kubeconfig to hold the context "${asked}". Pass --kubeconfig, or drop --context.`);
   }

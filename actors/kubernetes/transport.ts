@@ -64,6 +64,10 @@ export class Transport {
     }
   }
 
+  renew(context: Context): void {
+    this.#credentials.renew(context);
+  }
+
   close(): void {
     this.#agent.destroy();
   }

@@ -1,5 +1,5 @@
 // The bus. Only this module and those in `nats/` know the NATS client.
-import { generateKeyPairSync, createPrivateKey, createPublicKey, sign, verify } from 'node:crypto';
+import { createHmac, timingSafeEqual } from 'node:crypto';
 import { Events, headers, type Msg, type NatsError } from 'nats';
 import type { Failure } from '../../protocol/errors.ts';
 import type { Health, Role } from '../../protocol/events.ts';
@@ -41,32 +41,23 @@ export type NatsBus = Bus & {
 
 export type BusOptions = NatsAccess & {
   name?: string;
-  /** An ingest's private key. */
-  signWith?: string;
-  /** The public key of the only ingest whose snapshots are let in. */
-  trust?: string;
+  /** A secret of one run. Its ingest signs snapshots with it, and its other roles let in no others. */
+  seal?: string;
+  /** Called when the server's permissions refuse something. */
+  onRefused?(refusal: string): void;
   /** Called if the connection ends for good, as when the server withdraws its credentials. */
   onLost?(error: Failure): void;
 };
 
-export function ingestKeys(): { signWith: string; trust: string } {
-  const { privateKey, publicKey } = generateKeyPairSync('ed25519', {
-    privateKeyEncoding: { type: 'pkcs8', format: 'pem' },
-    publicKeyEncoding: { type: 'spki', format: 'pem' },
-  });
-  return { signWith: privateKey, trust: publicKey };
-}
-
 export async function connectBus(options: BusOptions): Promise<NatsBus> {
   const nats = await dial(options, options.name);
-  const signWith = options.signWith && createPrivateKey(options.signWith);
-  const trust = options.trust && createPublicKey(options.trust);
   const dropped = { malformed: 0, untrusted: 0, overflow: 0, unsent: 0 };
   const mailboxes = new Set<Mailbox<unknown>>();
   let linked = true;
 
   void (async () => {
-    for await (const { type } of nats.status()) {
+    for await (const { type, permissionContext: refused } of nats.status()) {
+      if (refused) options.onRefused?.(`${refused.operation} to ${refused.subject}`);
       if (type === Events.Disconnect || type === Events.Reconnect) linked = type === Events.Reconnect;
     }
   })();
@@ -75,8 +66,11 @@ export async function connectBus(options: BusOptions): Promise<NatsBus> {
     if (error) options.onLost?.(connectionFailure(options, error as NatsError));
   });
 
-  const isTrusted = (bytes: Uint8Array, message: Msg) =>
-    !trust || verify(null, bytes, trust, Buffer.from(message.headers?.get(SIGNATURE) ?? '', 'base64'));
+  const signatureOf = (bytes: Uint8Array) => createHmac('sha256', options.seal!).update(bytes).digest();
+  const isTrusted = (bytes: Uint8Array, message: Msg) => {
+    const given = Buffer.from(message.headers?.get(SIGNATURE) ?? '', 'base64');
+    return given.length === 32 && timingSafeEqual(given, signatureOf(bytes));
+  };
 
   const bus: NatsBus = {
     dropped,
@@ -93,7 +87,7 @@ export async function connectBus(options: BusOptions): Promise<NatsBus> {
         return;
       }
       const whole = subject.encode(body);
-      const signature = subject.signed && signWith && sign(null, whole, signWith).toString('base64');
+      const signature = subject.signed && options.seal && signatureOf(whole).toString('base64');
       for (const { bytes, label } of split(whole, nats.info.max_payload - HEADER_ROOM)) {
         const fields = label || signature ? headers() : undefined;
         if (label) fields?.set(PART, label);
@@ -116,7 +110,7 @@ export async function connectBus(options: BusOptions): Promise<NatsBus> {
         try {
           const bytes = assembler.add({ bytes: message.data, label: message.headers?.get(PART) });
           if (!bytes) return;
-          if (subject.signed && !isTrusted(bytes, message)) dropped.untrusted++;
+          if (subject.signed && options.seal && !isTrusted(bytes, message)) dropped.untrusted++;
           else if (!mailbox.put(subject.decode(bytes, message.subject))) dropped.overflow++;
         } catch {
           dropped.malformed++;

@@ -6,6 +6,7 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   writeFileSync,
 } from 'node:fs';
@@ -65,7 +66,9 @@ export function createRunFolder(): string {
 export function announce(folder: string, run: LocalRun): string {
   const file = join(folder, FILE);
   const help = `Any NATS client can listen, as in: nats --server "$(jq -r .url ${file})" subscribe 'ebb.v1.*.executor.*'`;
-  writeFileSync(file, `${JSON.stringify({ ...run, pid: process.pid, help }, null, 2)}\n`, { mode: 0o600 });
+  // A reader must never find it half written.
+  writeFileSync(`${file}.new`, `${JSON.stringify({ ...run, pid: process.pid, help }, null, 2)}\n`, { mode: 0o600 });
+  renameSync(`${file}.new`, file);
   return file;
 }
 

@@ -16,6 +16,18 @@ export function createLog({ level, format }: LogOptions): Log {
   );
 }
 
+const MOST_REFUSALS = 50;
+
+/** Says once of each subject that NATS's permissions refuse it. */
+export function warnOfRefusals(log: Log): (refusal: string) => void {
+  const told = new Set<string>();
+  return (refusal) => {
+    if (told.has(refusal) || told.size >= MOST_REFUSALS) return;
+    told.add(refusal);
+    log.warn(`NATS refused a ${refusal}. Check this user's permissions against its --roles and --cluster-name.`);
+  };
+}
+
 function asText(line: string): string {
   const { time, level, role, cluster, msg, ...fields } = JSON.parse(line) as Record<string, string | undefined>;
   const details = Object.entries(fields).map(([key, value]) => `${key}=${JSON.stringify(value)}`);

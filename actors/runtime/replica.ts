@@ -1,4 +1,4 @@
-// A copy of one cluster, kept current from its ingest's frames. Whose frames count is the bus's `trust` option.
+// A copy of one cluster, kept current from its ingest's frames. Whose frames count is the bus's `seal` option.
 import { EventEmitter, once } from 'node:events';
 import { parseFrame } from '../../protocol/cluster/frame-schema.ts';
 import { ClusterState, type Change } from '../../protocol/cluster/state.ts';

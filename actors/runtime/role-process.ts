@@ -1,11 +1,11 @@
 // The entry point of a role's process. The supervisor starts it and sends its assignment.
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { Failure } from '../../protocol/errors.ts';
-import { CLEAN_UP_MS, type Assignment } from './assignment.ts';
+import { CLEAN_UP_MS, REPORT_EVERY_MS, type Assignment } from './assignment.ts';
 import { connectBus } from './bus.ts';
 import { systemClock as clock } from './clock.ts';
-import { Clusters } from './clusters.ts';
-import { createLog } from './log.ts';
+import { Clusters, INSTANCE } from './clusters.ts';
+import { createLog, warnOfRefusals } from './log.ts';
 import { ROLES } from './roles.ts';
 
 /** With the supervisor gone, nobody is left to kill a process whose cleaning up hangs. */
@@ -26,7 +26,11 @@ for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => {});
 process.stderr.on('error', () => {});
 if (!process.connected) process.exit(1);
 
-const [assignment] = (await once(process, 'message')) as [Assignment];
+/** Changed in place. `updates` says when. */
+const assignment = {} as Assignment;
+const updates = new EventEmitter().setMaxListeners(0);
+process.on('message', (change) => updates.emit('update', Object.assign(assignment, change)));
+await once(updates, 'update');
 const { role } = assignment;
 const log = createLog(assignment.log).child({ role });
 
@@ -41,14 +45,18 @@ function onLost(error: Failure): void {
 }
 
 const [actor, bus] = await Promise.all([
-  ROLES[role](assignment),
-  connectBus({ ...assignment.bus, name: `ebb-${role}`, onLost }),
+  ROLES[role](assignment, updates),
+  connectBus({ ...assignment.bus, name: `ebb-${role}`, onLost, onRefused: warnOfRefusals(log) }),
 ]);
+await bus.advertise(role, INSTANCE);
 const clusters = new Clusters(role, actor, { bus, clock, log });
-if (!assignment.clusters) await clusters.discover(stop.signal);
-else if (!stop.signal.aborted) for (const cluster of assignment.clusters) clusters.start(cluster);
+const report = () => process.send!(clusters.report, () => {});
+const serve = () => clusters.serve(stop.signal.aborted ? [] : assignment.clusters.keys()).then(report);
+updates.on('update', () => void serve());
+setInterval(report, REPORT_EVERY_MS);
+await serve();
 
 await stopped;
-await clusters.stopAll();
+await serve();
 await bus.close();
 process.exit(0);

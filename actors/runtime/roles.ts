@@ -1,13 +1,18 @@
 // What each role runs for a cluster, and what its clusters share. A process imports only its own role.
+import type { EventEmitter } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import type { Role } from '../../protocol/events.ts';
 import type { Connection } from '../kubernetes/client.ts';
 import type { Assignment } from './assignment.ts';
 import type { Actor, ActorOptions } from './clusters.ts';
+import { scoped } from './scope.ts';
 
-export const ROLES: Record<Role, (assignment: Assignment) => Promise<Actor>> = {
-  async ingest({ kubeconfig, namespace, settings }) {
+/** `updates` emits `update` each time the supervisor has changed the assignment. */
+export const ROLES: Record<Role, (assignment: Assignment, updates: EventEmitter) => Promise<Actor>> = {
+  async ingest(assignment, updates) {
+    const { namespace, settings } = assignment;
     const { runIngest } = await import('../ingest/index.ts');
-    return connected(kubeconfig, (options) => runIngest({ ...options, namespace, ...settings! }));
+    return connected(assignment, updates, (options) => runIngest({ ...options, namespace, ...settings! }));
   },
 
   async selectors({ workers }) {
@@ -16,22 +21,43 @@ export const ROLES: Record<Role, (assignment: Assignment) => Promise<Actor>> = {
     return (options) => runSelectors({ ...options, pool });
   },
 
-  async executor({ kubeconfig, namespace, dryRun, identity }) {
+  async executor(assignment, updates) {
+    const { namespace, dryRun, identity } = assignment;
     const pool = (await import('../../workers/pool.ts')).createPool(1);
     const { runExecutor } = await import('../executor/index.ts');
-    return connected(kubeconfig, (options) => runExecutor({ ...options, pool, namespace, dryRun, identity }));
+    return connected(assignment, updates, (options) => runExecutor({ ...options, pool, namespace, dryRun, identity }));
   },
 
   monitor: async () => (await import('../monitor/index.ts')).runMonitor,
 };
 
+/** New credentials are taken up in place. A new server is another cluster, so the actor starts afresh. */
 function connected(
-  kubeconfig: string | undefined,
+  assignment: Assignment,
+  updates: EventEmitter,
   actor: (options: ActorOptions & { kube: Connection }) => Promise<void>,
 ): Actor {
   return async (options) => {
-    const { connect } = await import('../kubernetes/client.ts');
-    const kube = connect({ kubeconfig, context: options.cluster }, options.clock);
-    await actor({ ...options, kube }).finally(() => kube.close());
+    const { clientFor } = await import('../kubernetes/client.ts');
+    const latest = () => assignment.clusters.get(options.cluster);
+    for (let context = latest(); context && !options.signal.aborted; context = latest()) {
+      const kube = clientFor(context, options.clock);
+      const moved = new AbortController();
+      let known = context;
+      const follow = () => {
+        const next = latest() ?? known;
+        if (next.cluster.server !== known.cluster.server) moved.abort();
+        else if (!isDeepStrictEqual(next, known)) kube.renew((known = next));
+      };
+      updates.on('update', follow);
+      await scoped(
+        (signal) => actor({ ...options, kube, signal }),
+        AbortSignal.any([options.signal, moved.signal]),
+      ).finally(() => {
+        updates.off('update', follow);
+        kube.close();
+      });
+      if (!moved.signal.aborted) return;
+    }
   };
 }

@@ -1,14 +1,11 @@
-// Keeps one process running for each role, and stops them in order.
-import { fork, type ChildProcess } from 'node:child_process';
+// Keeps a process running.
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { extname } from 'node:path';
-import { CLEAN_UP_MS, type Assignment } from './assignment.ts';
 import { systemClock as clock } from './clock.ts';
 import { keepAlive } from './keep-alive.ts';
 import type { Log } from './log.ts';
 
 const STOP_MS = 3000;
-const ENTRY = new URL(`role-process${extname(import.meta.url)}`, import.meta.url);
 
 export type Supervised = { stop(): Promise<void> };
 
@@ -31,31 +28,6 @@ export function supervise(name: string, start: () => ChildProcess, log: Log, pat
       const timer = setTimeout(() => child?.kill('SIGKILL'), patienceMs);
       await ended;
       clearTimeout(timer);
-    },
-  };
-}
-
-export function superviseRoles(assignments: Assignment[], log: Log): Supervised {
-  const roles = assignments.map((assignment) => {
-    const start = () => {
-      // The argument only labels the process in `ps`.
-      const child = fork(ENTRY, [assignment.role], {
-        stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-        serialization: 'advanced',
-      });
-      child.send(assignment, () => {}); // A child that cannot be told has exited, which is handled.
-      return child;
-    };
-    const cleansUp = assignment.role === 'executor';
-    return { cleansUp, process: supervise(assignment.role, start, log, cleansUp ? CLEAN_UP_MS : STOP_MS) };
-  });
-  const stopThose = (cleansUp: boolean) =>
-    Promise.all(roles.filter((role) => role.cleansUp === cleansUp).map((role) => role.process.stop()));
-  return {
-    async stop() {
-      // The executor needs snapshots while it takes its taints off.
-      await stopThose(true);
-      await stopThose(false);
     },
   };
 }

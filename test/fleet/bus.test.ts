@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import { connectBus, ingestKeys } from '../../actors/runtime/bus.ts';
+import { connectBus } from '../../actors/runtime/bus.ts';
 import { Assembler, split } from '../../actors/runtime/parts.ts';
 import { stamp } from '../../protocol/events.ts';
 import { clusterToken, EVERY_CLUSTER, subjects } from '../../protocol/subjects.ts';
@@ -105,15 +105,14 @@ test(
 test(
   'a bus that trusts one ingest drops the snapshots of any other',
   harnessed(async (h) => {
-    const keys = ingestKeys();
-    const executor = await nats.connect({ trust: keys.trust });
+    const executor = await nats.connect({ seal: 'ours' });
     const received = await h.collect(executor, subjects.snapshot('a'));
-    for (const [epoch, signWith] of Object.entries({
+    for (const [epoch, seal] of Object.entries({
       unsigned: undefined,
-      other: ingestKeys().signWith,
-      own: keys.signWith,
+      other: 'theirs',
+      own: 'ours',
     })) {
-      const ingest = await nats.connect({ signWith });
+      const ingest = await nats.connect({ seal });
       ingest.publish(subjects.snapshot('a'), { cluster: 'a', epoch, revision: 0, sentAt: 0, doubt: null, frame: null });
       await ingest.flush();
     }

@@ -20,13 +20,13 @@ const dropped = { malformed: 0, untrusted: 0, overflow: 0, unsent: 0 };
 const health = (instance: string): Health => ({ ...stamp('eu', 0), role: 'ingest', instance, state: 'ok', dropped });
 
 test(
-  'E8 a discovered cluster has a status with a gauge for each deprovisioner',
+  'E8 a cluster has a status with a gauge for each deprovisioner',
   harnessed(async (h) => {
     const bus = await nats.connect();
     const monitors = new Clusters('monitor', runMonitor, { bus, clock, log });
     const statuses = await h.collect(bus, subjects.status('eu'));
-    void monitors.discover(h.signal);
-    h.defer(() => monitors.stopAll());
+    await monitors.serve(['eu']);
+    h.defer(() => monitors.serve([]));
     bus.publish(subjects.health('eu', 'ingest'), health('one'));
     await waitFor('its monitor', () => statuses.length > 0);
 
@@ -74,15 +74,15 @@ test(
     };
     const reports = await h.collect(bus, subjects.health('shaky'));
     const clusters = new Clusters('selectors', actor, { bus, clock, log });
-    h.defer(() => clusters.stopAll());
-    for (const cluster of ['steady', 'shaky']) clusters.start(cluster);
+    h.defer(() => clusters.serve([]));
+    await clusters.serve(['steady', 'shaky']);
     await waitFor('two restarts', () => signals.shaky!.length === 3);
     assert.deepEqual(
       signals.shaky!.map(({ aborted }) => aborted),
       [true, true, false],
     );
 
-    await clusters.stop('shaky');
+    await clusters.serve(['steady']);
     await waitFor('its last word', () => reports.at(-1)?.state === 'stopped');
     assert.ok(reports.some(({ state, message }) => state === 'degraded' && message === 'out of luck'));
     assert.deepEqual(

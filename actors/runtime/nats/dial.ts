@@ -26,7 +26,7 @@ export async function dial(access: NatsAccess, name?: string): Promise<NatsConne
   });
 }
 
-export function connectionFailure({ url }: NatsAccess, { code = '', message }: NatsError): Failure {
+export function connectionFailure({ url }: NatsAccess, { code, message }: NatsError): Failure {
   const at = `NATS at ${parseAddress(url).servers.join(', ')}`;
   if (/AUTH/.test(code)) {
     return new Failure(
