@@ -8,6 +8,7 @@ import { plan, propose, tryStrategies } from './planner/tasks.ts';
 import { Hints, type Chooser } from './simulator/hints.ts';
 import { SnapshotReader } from './snapshot-log.ts';
 import type { Request, Tasks } from './tasks.ts';
+import type { Footing } from './world/footing.ts';
 import { World } from './world/world.ts';
 
 type Handler<Name extends keyof Tasks> = (
@@ -32,12 +33,12 @@ const HANDLERS: { [Name in keyof Tasks]: Handler<Name> } = {
 /** A pass over every selector or draining node takes well under this. */
 const HINT_GENERATION_MS = 30_000;
 
-type Kept = { reader: SnapshotReader; hints: Hints; rotatedAt: number };
+type Kept = { reader: SnapshotReader; hints: Hints; rotatedAt: number; footing?: Footing };
 
 /** A thread's state, and the function that runs tasks on it. */
 export function createWorker() {
   const clusters = new Map<string, Kept>();
-  /** Only the last one, since a world is several times the size of its snapshot. */
+  /** A search asks about one world many times in a row. */
   let last: { key: string; world: World } | undefined;
 
   return function run<Name extends keyof Tasks>({
@@ -46,7 +47,7 @@ export function createWorker() {
     situation,
     input,
   }: Request<Name>): Tasks[Name]['output'] {
-    const kept = clusters.get(snapshot.cluster) ?? {
+    const kept: Kept = clusters.get(snapshot.cluster) ?? {
       reader: new SnapshotReader(),
       hints: new Hints(),
       rotatedAt: situation.now,
@@ -61,7 +62,11 @@ export function createWorker() {
     if (last?.key !== key) {
       last = undefined;
       reader.follow(snapshot);
-      last = { key, world: new World(reader.state, situation) };
+      const { footing } = kept;
+      // If loading fails, the next task must not find it half changed.
+      delete kept.footing;
+      last = { key, world: new World(reader.state, situation, footing) };
+      kept.footing = last.world.footing;
     }
     const { world } = last;
     const hinted = hints.chooser(world.scheduler, (name) => world.named(name)?.sim);

@@ -1,7 +1,7 @@
 // What the pool can be asked. A task names nodes and pods; the cluster itself is in the shared snapshot.
 import type { PodShape } from '../protocol/cluster/scheduling.ts';
 import type { Blocker, Command, CommandRecord, Kept, Move, Proposal, Reason } from '../protocol/command.ts';
-import type { Outcome, Strategy } from './planner/strategy.ts';
+import type { Outcome, Strategy, Tried } from './planner/strategy.ts';
 
 /** A log of encoded frames in shared memory. A worker decodes only the bytes that it has not yet seen. */
 export type SharedSnapshot = { cluster: string; log: string; buffer: SharedArrayBuffer; length: number };
@@ -37,10 +37,14 @@ export type Plan = {
   kept: Kept[];
 };
 
+/** The next steps to an end state, and all the nodes that it is without. */
+export type Way = Omit<Proposal, 'from' | 'basedOn'> & { doomed: string[] };
+
 export type Tasks = {
   tryStrategies: { input: { strategies: Strategy[] }; output: Outcome[] };
   plan: { input: { strategy: Strategy; waves?: number | undefined }; output: Plan };
-  propose: { input: { strategy: Strategy }; output: Omit<Proposal, 'from' | 'basedOn'> & { doomed: string[] } };
+  /** The proposal of the best of these strategies, of which one must be sound. */
+  propose: { input: { strategies: Strategy[] }; output: Tried & Way };
   /** Could each of these nodes go alone, with no replacement? */
   explain: { input: { nodes: string[] }; output: Verdict[] };
   /** The UIDs of the controllers with more shapes than the no-room cache keeps, as met by this thread so far. */

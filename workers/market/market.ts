@@ -67,6 +67,14 @@ export class Market {
     this.#lessons = new Lessons(cluster.state, machines);
   }
 
+  /** Whether it would come out the same, given that its cluster has not changed. */
+  holdsIn({ mode, now }: Situation): boolean {
+    const { soldOut, failedPools } = this.#cluster.state.memory;
+    const made = this.#situation;
+    const lasts = ({ until }: { until: number }) => until > made.now === until > now;
+    return mode === made.mode && [...Object.values(soldOut), ...Object.values(failedPools)].every(lasts);
+  }
+
   /** Those in which ebb may launch now, heaviest first. */
   get pools(): PoolFact[] {
     const { tables, memory, pauses } = this.#cluster.state;
@@ -235,10 +243,11 @@ export class Market {
       ...terms.chosenLabels,
       [CAPACITY_TYPE]: terms.capacityType,
     };
-    const site = { name: '', labels, taints: pool.taints, kind: placements.kindOf({ labels, taints: pool.taints }) };
+    const { taints } = pool;
+    const site = { name: '', labels, taints, kind: placements.kindOf({ labels, taints }) };
     const [daemons, room] = [this.#daemons(site), classes.toColumns(sized.allocatable)];
     for (const daemon of daemons)
       classes.of(daemon).successor.amounts.forEach((amount, column) => (room[column]! -= amount));
-    return { ...sized, ...terms, ...site, pool, daemons, room, peers: [] };
+    return Object.assign(site, sized, terms, { labels, pool, daemons, room, peers: [] });
   }
 }

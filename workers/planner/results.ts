@@ -3,7 +3,7 @@ import type { Blocker, Command, Kept } from '../../protocol/command.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { unusedReplacements } from '../rules/machines.ts';
 import { mustGo } from '../rules/reasons.ts';
-import type { Plan, Tasks } from '../tasks.ts';
+import type { Plan, Way } from '../tasks.ts';
 import { forecaster, isEviction } from '../world/drain.ts';
 import { isWaiting } from '../world/in-flight.ts';
 import { keptAs } from '../world/standing.ts';
@@ -84,7 +84,7 @@ export function planOf(problem: Problem, rollout: Rollout, mostWaves: number, lo
   };
 }
 
-export function proposalOf(problem: Problem, rollout: Rollout, { doomed }: Strategy): Tasks['propose']['output'] {
+export function proposalOf(problem: Problem, rollout: Rollout, { doomed }: Strategy): Way {
   const { world, leaving, held, standing } = problem;
   const places = world.places();
   const ahead = new Map<string | undefined, number>();

@@ -3,11 +3,9 @@ import { hashOf } from '../../protocol/hash.ts';
 import type { Pool } from '../pool.ts';
 import { spendingLimit } from '../rules/saving.ts';
 import type { SharedSnapshot, Situation } from '../tasks.ts';
-import type { Outcome, Strategy } from './strategy.ts';
+import { ranked, type Outcome, type Strategy, type Tried } from './strategy.ts';
 
 export type Search = { pool: Pool; snapshot: SharedSnapshot; situation: Situation };
-export type EndState = Pick<Strategy, 'doomed' | 'buys'>;
-export type Tried = { strategy: Strategy; outcome: Outcome };
 
 const USUAL: Strategy = {
   keep: Infinity,
@@ -50,8 +48,6 @@ const FINALISTS = 3;
 /** An end state that has been chosen is given up only for one that is this much better. */
 const CLEARLY_BETTER = { share: 0.02, timesLeastSaving: 4 };
 
-const burden = ({ cost, toll }: Outcome) => cost + toll;
-
 async function tryAll({ pool, snapshot, situation }: Search, strategies: Strategy[]): Promise<Tried[]> {
   const shares = Array.from({ length: Math.min(pool.threads, strategies.length) }, (_, lane) =>
     strategies.filter((_, index) => index % pool.threads === lane),
@@ -64,11 +60,6 @@ async function tryAll({ pool, snapshot, situation }: Search, strategies: Strateg
     outcome: outcomes[index % pool.threads]![Math.floor(index / pool.threads)]!,
   }));
 }
-
-const ranked = (tried: readonly Tried[]) =>
-  tried
-    .filter(({ outcome }) => outcome.sound)
-    .sort(({ outcome: a }, { outcome: b }) => a.missed - b.missed || burden(a) - burden(b) || a.launches - b.launches);
 
 /** Guarantee 5. What could not go without the launches is what stays in `frugal`, a plan that has none. */
 function paysOff({ bought, cost, leastSaving }: Outcome, frugal: Outcome, caution: number): boolean {
@@ -121,18 +112,16 @@ export async function searchAfresh(search: Search, caution = 1): Promise<Tried> 
   return bestThatPaysOff(search, tried, caution);
 }
 
-/** Looks for the best way on to an end state without these nodes. Its launches were weighed when it was chosen. */
-export async function searchOnward(search: Search, { doomed, buys }: EndState): Promise<Tried> {
+/**
+ * Ways on to an end state without these nodes, whose launches were weighed when `chosen` was. The last launches nothing
+ * to consolidate, and so is always sound.
+ */
+export function waysOnward(doomed: string[], chosen = USUAL): Strategy[] {
   // Trying the survivors too would let the end state creep, a node at a time, onto nodes that have just been filled.
-  const lastPasses = doomed.length > 0 ? 'nothing' : 'delete';
-  const changes: Partial<Strategy>[] = [{}, { gap: 0.5, lookahead: 1.2 }, { gap: 2, lookahead: 5 }];
-  if (buys) changes.unshift({ buys: false });
-  return ranked(
-    await tryAll(
-      search,
-      changes.map((change) => ({ ...USUAL, doomed, buys, lastPasses, ...change })),
-    ),
-  )[0]!;
+  const same: Strategy = { ...chosen, keep: Infinity, doomed, lastPasses: doomed.length > 0 ? 'nothing' : 'delete' };
+  const frugal = { ...same, buys: false };
+  if (doomed.length === 0) return [frugal];
+  return [same, { ...same, gap: same.gap / 2, thrift: 1 }, { ...same, gap: 2 * same.gap, thrift: 0 }, frugal];
 }
 
 export function isClearlyBetter(a: Outcome, b: Outcome): boolean {

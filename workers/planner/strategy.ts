@@ -36,3 +36,13 @@ export type Outcome = {
   /** Whether every launch is paid for by the nodes that follow it. */
   sound: boolean;
 };
+
+export type Tried = { strategy: Strategy; outcome: Outcome };
+
+const burden = ({ cost, toll }: Outcome) => cost + toll;
+
+/** The sound ones, best first. */
+export const ranked = <One extends Tried>(tried: readonly One[]) =>
+  tried
+    .filter(({ outcome }) => outcome.sound)
+    .sort(({ outcome: a }, { outcome: b }) => a.missed - b.missed || burden(a) - burden(b) || a.launches - b.launches);

@@ -5,6 +5,7 @@ import { lowerBound } from './lower-bound.ts';
 import { Problem } from './problem.ts';
 import { outcomeOf, planOf, proposalOf } from './results.ts';
 import { Rollout } from './rollout.ts';
+import { ranked } from './strategy.ts';
 
 export function tryStrategies(
   world: World,
@@ -22,7 +23,21 @@ export function plan(world: World, { strategy, waves = Infinity }: Tasks['plan']
   return planOf(problem, new Rollout(problem, strategy), waves, bound);
 }
 
-export function propose(world: World, { strategy }: Tasks['propose']['input']): Tasks['propose']['output'] {
+/** Once a sound strategy is known and this many moves have been forecast, no other is tried. */
+const MOST_MOVES = 1000;
+
+export function propose(world: World, { strategies }: Tasks['propose']['input']): Tasks['propose']['output'] {
   const problem = new Problem(world);
-  return proposalOf(problem, new Rollout(problem, strategy), strategy);
+  const sound: Tasks['propose']['output'][] = [];
+  let moves = 0;
+  for (const strategy of strategies) {
+    if (sound.length > 0 && moves >= MOST_MOVES) break;
+    world.cluster.tentatively(() => {
+      const rollout = new Rollout(problem, strategy);
+      const outcome = outcomeOf(problem, rollout);
+      moves += outcome.evictions;
+      if (outcome.sound) sound.push({ strategy, outcome, ...proposalOf(problem, rollout, strategy) });
+    });
+  }
+  return ranked(sound)[0]!;
 }

@@ -1,4 +1,5 @@
 // The pod classes of a cluster, and the ways to look them up.
+import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../../protocol/cluster/facts.ts';
 import type { Labels, PodShape, PodTerm, Resources, Selector, Size } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
@@ -16,6 +17,8 @@ const FIRST_COLUMNS = ['cpu', 'memory', 'pods'];
 
 export const namespaced = (shape: PodShape, name: string) => `${shape.namespace}/${name}`;
 
+const ownerKey = ({ owner, namespace }: PodShape) => `${owner?.kind}/${namespace}/${owner?.name}`;
+
 export class Classes {
   /** The name of each resource that some pod asks for. */
   readonly columns: string[];
@@ -24,6 +27,7 @@ export class Classes {
   readonly #byShape: Map<PodShape, PodClass>;
   #byNamespace: Map<string, PodClass[]> | undefined;
   readonly #byLabel = new Map<string, LabelIndex<PodClass>>();
+  #byOwner: Map<string, PodClass[]> | undefined;
   #byClaim: Map<string, PodClass[]> | undefined;
   #heldTerms: SelectorIndex<HeldTerm> | undefined;
 
@@ -62,12 +66,26 @@ export class Classes {
     return this.#byShape.get(shape)!;
   }
 
+  /** For a shape that is a copy, such as one that came with a task. */
+  equalTo(shape: PodShape): PodClass | undefined {
+    return this.ownedBy(ownerKey(shape)).find((cls) => isDeepStrictEqual(cls.shape, shape));
+  }
+
+  /** `owner` is a key of the table of workloads. */
+  ownedBy(owner: string): PodClass[] {
+    if (!this.#byOwner) {
+      this.#byOwner = new Map();
+      for (const cls of this.all) append(this.#byOwner, ownerKey(cls.shape), cls);
+    }
+    return this.#byOwner.get(owner) ?? [];
+  }
+
   toColumns(resources: Resources): number[] {
     return this.columns.map((name) => resources[name] ?? 0);
   }
 
-  ownerOf({ owner, namespace }: PodShape): WorkloadFact | undefined {
-    return owner && this.#state.tables.workloads.get(`${owner.kind}/${namespace}/${owner.name}`);
+  ownerOf(shape: PodShape): WorkloadFact | undefined {
+    return this.#state.tables.workloads.get(ownerKey(shape));
   }
 
   namespaceLabels(name: string): Labels {

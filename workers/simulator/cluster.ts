@@ -38,6 +38,8 @@ export class Cluster {
   version = 0;
   /** Rises with every change that can free resources on an acceptable node. */
   roomVersion = 0;
+  /** Rises when a node with images comes or goes. */
+  imagesVersion = 0;
 
   readonly #topologies = new Map<string, Topology>();
   readonly #scopes = new Map<string, Scope>();
@@ -47,9 +49,10 @@ export class Cluster {
 
   /** Starts with no nodes. Pods may have the shapes of the state's pods and DaemonSets, or one of `otherShapes`. */
   constructor(state: ClusterState, otherShapes: Iterable<PodShape> = []) {
-    const shapes = new Set(otherShapes);
+    const shapes = new Set<PodShape>();
     for (const { shape } of state.pods.values()) shapes.add(shape);
     for (const { daemon } of state.tables.workloads.values()) if (daemon) shapes.add(daemon);
+    for (const shape of otherShapes) shapes.add(shape);
     this.state = state;
     this.classes = new Classes(state, shapes);
     this.placements = new Placements(state, shapes);
@@ -63,6 +66,12 @@ export class Cluster {
     while (this.#undo && this.#undo.length > checkpoint) this.#undo.pop()!();
     this.version++;
     this.roomVersion++;
+  }
+
+  /** Undoes all since the first checkpoint. What is done next is for good, until there is another. */
+  rewind(): void {
+    this.rollback(0);
+    this.#undo = undefined;
   }
 
   /** Runs `work` and undoes all that it did. */
@@ -94,6 +103,19 @@ export class Cluster {
     return pod;
   }
 
+  /** Only after `rewind`. */
+  forget(pod: SimPod): void {
+    this.unbind(pod);
+    pod.cls.pods.splice(pod.cls.pods.indexOf(pod), 1);
+  }
+
+  /** Only after `rewind`. Unlike a node that a plan removes, it takes its images along. */
+  retire(node: SimNode): void {
+    this.removeNode(node);
+    if (node.images.length > 0) this.imagesVersion++;
+    node.images = [];
+  }
+
   /** The node starts as an acceptable destination. */
   addNode({ name, labels, taints, attachLimits, images, ...spec }: NodeSpec): SimNode {
     const allocatable = this.classes.toColumns(spec.allocatable);
@@ -114,6 +136,7 @@ export class Cluster {
       openAt: -1,
     };
     this.nodes.push(node);
+    if (images.length > 0) this.imagesVersion++;
     for (const topology of this.#topologies.values()) topology.meet(node);
     for (const scope of this.#scopes.values()) scope.enter(node);
     this.#undo?.push(() => {

@@ -8,7 +8,7 @@ import { spreadRules } from './filters/spread.ts';
 import { attachLimitRules, singlePodClaimRules } from './filters/volume-use.ts';
 import { CPU, MEMORY, type PodClass, type Rule, type Scorer, type SimNode, type SimPod } from './model.ts';
 import { NoRoom } from './no-room.ts';
-import { imageScorers } from './scoring/images.ts';
+import { imageScorer } from './scoring/images.ts';
 import { nodePreferenceScorer } from './scoring/node-preferences.ts';
 import { podAffinityScorers } from './scoring/pod-affinity.ts';
 import { resourceScorer } from './scoring/resources.ts';
@@ -48,7 +48,7 @@ export class Scheduler {
       nodePreferenceScorer(cluster.placementOf(cls)),
       ...spreadScorers(cluster, cls.shape),
       ...podAffinityScorers(cluster, cls.shape),
-      ...imageScorers(cluster, cls.shape),
+      imageScorer(cluster, cls.shape),
     ]);
   }
 

@@ -26,7 +26,8 @@ export class Standing {
   readonly #world: World;
   readonly #places: Places;
   readonly #context: PodVetoContext;
-  readonly #pods: SimPod[][];
+  /** By simulator id. */
+  readonly #pods: SimPod[][] = [];
   readonly #hasRegrets: boolean;
   readonly #vetoes = new Map<Host, Blocker | undefined>();
 
@@ -38,7 +39,7 @@ export class Standing {
       situation: { now },
     } = world;
     this.#places = world.places();
-    this.#pods = hosts.map(({ sim }) => sim.pods.filter(({ fact, terminating }) => fact && !terminating));
+    for (const { sim } of hosts) this.#pods[sim.id] = sim.pods.filter(({ fact, terminating }) => fact && !terminating);
     this.#hasRegrets = Object.keys(state.memory.cameBack).length > 0;
     const pdbsOf = pdbLookup(state.tables.pdbs.values());
     // While ebb is at work, its own evictions use up allowances for a moment. That paces a plan and does not change it.
@@ -92,7 +93,7 @@ export class Standing {
       const [other] = cluster.classes
         .using(claim)
         .flatMap(({ pods }) => pods)
-        .filter((user) => user !== pod && user.fact?.bound && !user.terminating)
+        .filter((user) => user !== pod && user.node && user.fact?.bound && !user.terminating)
         .map(({ key }) => key)
         .sort();
       if (other)
