@@ -4,7 +4,8 @@ import type { Clock } from '../runtime/clock.ts';
 export class Alarm {
   #bell = new AbortController();
 
-  readonly ring = () => this.#bell.abort();
+  // With no reason given, every call would make an exception and its stack trace.
+  readonly ring = () => this.#bell.abort('rung');
 
   async sleep(ms: number, clock: Clock, signal: AbortSignal): Promise<void> {
     signal.addEventListener('abort', this.ring);

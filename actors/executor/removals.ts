@@ -15,6 +15,9 @@ import { giveBack } from './undo.ts';
 import type { Removal, View } from './view.ts';
 import { isMoving, Watchdog, type Watch } from './watchdog.ts';
 
+/** How often a pass asks what is slow to find out and need not be known at once. */
+const GLANCE_MS = 1000;
+
 /** The nodes that need the simulator's word to go on. */
 export type Due = { start: Removal[]; drain: Removal[] };
 
@@ -127,9 +130,13 @@ export class Removals {
   ): Observed {
     const { unseen, progressAt } = this.#term;
     const { name, node, poolName, record } = removal;
-    const pods = view.pods.on(name);
+    // Most nodes only wait, and theirs are read again from the API before any pod is evicted.
+    const looksAtPods = record.phase !== 'waiting' || view.now - watch.clearAt >= GLANCE_MS;
+    const pods = looksAtPods ? view.pods.on(name) : [];
     const holding = pods.filter(holdsNode);
-    if (record.phase !== 'waiting' && isMoving(holding, view, moving)) {
+    const veto = watch.veto ?? vetoOf(removal, pods, view);
+    if (looksAtPods && veto === undefined) watch.clearAt = view.now;
+    if (record.phase !== 'waiting' && view.now - watch.activeAt >= GLANCE_MS && isMoving(holding, view, moving)) {
       progressAt.set(poolName, (watch.activeAt = view.now));
     }
     const isLeft = !removal.claim && record.phase === 'deleting';
@@ -138,7 +145,7 @@ export class Removals {
       record,
       leaving: removal.deleting || unseen.latest(node).deleting || (isLeft && isTakenByAutoscaler(removal)),
       writing: unseen.isWriting(name),
-      veto: watch.veto ?? vetoOf(removal, pods, view),
+      veto,
       replacements,
       taint: !isDrained(unseen.latest(node)) ? 'absent' : watch.placed ? 'shown' : 'written',
       pods: holding.length,

@@ -15,6 +15,8 @@ export class Watch {
   inspectedAt: number | undefined;
   evictedAt: number;
   activeAt: number;
+  /** When the snapshot last showed no veto on its pods. */
+  clearAt = -Infinity;
   /** From a direct read, which knows better than the snapshot. */
   veto: string | undefined;
   /** Its pods will fit once other commands' replacements are up. */
