@@ -77,6 +77,18 @@ export const KeptCode = z.enum([
   'paused',
   'backoff',
   'limits',
+  // A control of the operator's or of a team's. The blocker's `control` names it.
+  'window',
+  'rate',
+  'saving-floor',
+  'cooldown',
+  'spare',
+  'preference',
+  'team',
+  'jobs',
+  'rollout',
+  'unsteady',
+  'staged',
   // A pod that may not be evicted.
   'pdb',
   'no-controller',
@@ -108,6 +120,10 @@ export const Blocker = z.object({
   message: z.string(),
   pod: z.string().optional(),
   object: z.string().optional(),
+  /** The setting or annotation that holds it. */
+  control: z.string().optional(),
+  /** When that lifts at the latest, if time alone will lift it. */
+  until: z.iso.datetime().optional(),
 });
 export type Blocker = z.infer<typeof Blocker>;
 

@@ -1,136 +1,131 @@
 // The configuration file. Every setting has a default, so no file at all is a valid configuration.
-import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
-import { Policy } from './cluster/facts.ts';
-import { DEFAULT_BUDGETS, DEFAULT_POLICY } from './cluster/state.ts';
+import type { Policy } from './cluster/facts.ts';
+import { DEFAULT_BUDGETS } from './cluster/state.ts';
+import { Deprovisioner } from './command.ts';
 import { parseDuration } from './duration.ts';
+import { GROUP_PREFIX } from './names.ts';
+import { duration, listOf, name, names, section } from './policy/fields.ts';
+import { matchesName, resolve } from './policy/resolve.ts';
+import { CLUSTER_SETTINGS, Settings, type Layer, type Stage } from './policy/settings.ts';
 import { budgetOf } from './reduce/budgets.ts';
 import { groupPool } from './reduce/group.ts';
-import { isWellFormedSelector, selectorOf } from './reduce/selectors.ts';
+import { selectorOf } from './reduce/selectors.ts';
 
-const nearest = (word: string, valid: readonly string[]) => {
-  const lowered = valid.map((one) => one.toLowerCase());
-  return valid[lowered.indexOf(closest(word.toLowerCase(), lowered))]!;
-};
+/** Every setting, under its heading if its name has one, beside these `others`. */
+function withSettings<Shape extends z.ZodRawShape>(others: Shape) {
+  const [plain, headed] = [{} as Record<string, z.ZodType>, new Map<string, Record<string, z.ZodType>>()];
+  for (const [setting, schema] of Object.entries(Settings.shape)) {
+    const [heading, key] = setting.split('.') as [string, string?];
+    if (key) headed.set(heading, { ...headed.get(heading), [key]: schema.optional() });
+    else plain[setting] = schema.optional();
+  }
+  for (const [heading, shape] of headed) plain[heading] = section(shape).optional();
+  return section({ ...others, ...plain } as Shape);
+}
 
-/** A heading with nothing under it is null in YAML. */
-const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.preprocess(
-    (value) => value ?? {},
-    z.strictObject(shape, {
-      error: (issue) =>
-        issue.code === 'unrecognized_keys'
-          ? `is not a setting. The nearest is "${nearest(issue.keys[0]!, Object.keys(shape))}"`
-          : `must hold the settings ${Object.keys(shape).join(', ')}`,
-    }),
-  );
-
-const oneOf = <Value extends string>(values: Value[]) =>
-  z.enum(values, {
-    error: ({ input }) =>
-      `must be ${values.join(' or ')}` +
-      (typeof input === 'string' ? `. The nearest is "${nearest(input, values)}"` : ''),
+/** The reverse: the settings that a part of the file gives, by name. */
+function settingsIn(part: object): Layer['settings'] {
+  const given = Object.keys(Settings.shape).map((setting) => {
+    const value = setting.split('.').reduce<unknown>((within, key) => within && Reflect.get(within, key), part);
+    return [setting, value] as const;
   });
+  return Object.fromEntries(given.filter(([, value]) => value !== undefined));
+}
 
-const onOrOff = (fallback: boolean) =>
-  z
-    .union(
-      [z.boolean(), z.stringbool({ truthy: ['true', 'on', 'yes'], falsy: ['false', 'off', 'no'] })],
-      'must be true or false',
-    )
-    .default(fallback);
+const override = withSettings({
+  clusters: names('clusters').optional().describe('Those that it is about. A * stands for any text'),
+  pools: names('pools').optional().describe('Those that it is about. A * stands for any text'),
+}).superRefine((part, context) => {
+  if (!part.clusters && !part.pools) context.addIssue('must name clusters, pools or both');
+  const misfit = part.pools && Object.keys(CLUSTER_SETTINGS).find((setting) => setting in part);
+  if (misfit) context.addIssue({ code: 'custom', path: [misfit], message: 'is set for whole clusters, not for pools' });
+});
 
-const NODES = 'must be a count or a percentage, such as 3 or 10%';
-const DURATION = 'must be a duration, such as 30m or 8h';
-const duration = z.string(DURATION).refine((text) => (parseDuration(text) ?? 0) > 0, DURATION);
-
-/** As a NodePool has them. */
-const budgets = z.array(
+const stages = listOf(
   section({
-    nodes: z.coerce.string().regex(/^\d+%?$/, NODES),
-    reasons: z.array(oneOf(['Empty', 'Drifted', 'Underutilized']), 'must be a list').optional(),
-    schedule: z.string('must be a cron schedule').optional(),
-    duration: duration.optional(),
-  }).refine((budget) => !budget.schedule === !budget.duration, 'must have both a schedule and a duration, or neither'),
-  'must be a list of budgets',
-);
+    clusters: names('clusters').refine(
+      (all) => !all.join().includes('*'),
+      'must give each name in full, so that a silent cluster is missed',
+    ),
+    soak: duration().default('30m').describe('How long all must stay well after the canary, and after the last node'),
+    readyWithin: duration('1s').default('10m').describe('For new nodes and moved pods, or the drift halts'),
+  }),
+  'stages',
+).superRefine((all, context) => {
+  const seen = new Set<string>();
+  const twice = all.flatMap(({ clusters }) => clusters).find((cluster) => seen.size === seen.add(cluster).size);
+  if (twice !== undefined) context.addIssue(`must name the cluster "${twice}" only once`);
+});
 
-const name = (of: string) =>
-  z
-    .string(`must be the name of ${of}`)
-    .regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, `must be the name of ${of}: up to 63 of a-z, 0-9 and "-"`);
-
-const labelValue = z.string('must be text. Put it in quotes');
-
-const selector = section({
-  matchLabels: z.record(z.string(), labelValue, 'must map labels to values').optional(),
-  matchExpressions: z
-    .array(
-      section({
-        key: z.string('must be the key of a label'),
-        operator: oneOf(['In', 'NotIn', 'Exists', 'DoesNotExist']),
-        values: z.array(labelValue, 'must be a list').optional(),
-      }),
-      'must be a list',
-    )
-    .optional(),
-})
-  .transform(selectorOf)
-  .refine(isWellFormedSelector, 'must have values with In and NotIn, and none with Exists and DoesNotExist')
-  .refine(
-    (requirements) => requirements?.length,
-    'must have matchLabels or matchExpressions, or it would take every node',
-  );
-
-const groups = z
-  .array(
-    section({ name: name('a group'), selector, budgets: budgets.optional(), giveBackAfter: duration.default('30m') }),
-    'must be a list of groups',
-  )
-  .refine((all) => new Set(all.map((group) => group.name)).size === all.length, 'must each have a name of their own');
-
-const { deprovisioners, scoring } = DEFAULT_POLICY;
-
-export const Config = section({
+export const Config = withSettings({
   version: z.literal([1, '1'], {
     error: ({ input }) =>
       input === undefined
         ? 'is missing. Begin the file with "version: 1"'
         : 'must be 1, the only one that this release reads',
   }),
-  deprovisioners: section({
-    expiration: onOrOff(deprovisioners.expiration),
-    drift: onOrOff(deprovisioners.drift),
-    emptiness: onOrOff(deprovisioners.emptiness),
-    consolidation: onOrOff(deprovisioners.consolidation),
-  }).prefault({}),
-  scoring: oneOf(Policy.shape.scoring.options).default(scoring),
-  /** For pools that have none of their own. */
-  budgets: budgets.optional(),
-  /** The plain nodes that ebb may drain. */
-  groups: groups.optional(),
-  /** Where lone replicas surge without being annotated. */
-  surgeNamespaces: z.array(name('a namespace'), 'must be a list of namespaces').optional(),
-  /** Where ebb keeps its Lease and its ConfigMap. */
-  namespace: name('a namespace').default('kube-system'),
-  /** A file or URL. `--catalog` overrides it. */
-  catalog: z.string('must be a file or a URL').min(1, 'must be a file or a URL').optional(),
+  namespace: name('a namespace').default('kube-system').describe('Where ebb keeps its Lease and its ConfigMap'),
+  catalog: z
+    .string('must be a file or a URL')
+    .min(1, 'must be a file or a URL')
+    .optional()
+    .describe('A file or URL of prices. --catalog overrides it'),
+  stages: stages.optional().describe('The order in which clusters replace their drifted nodes'),
+  overrides: listOf(override, 'overrides').optional().describe('Settings for some clusters or pools. The last wins'),
 });
 export type Config = z.infer<typeof Config>;
 
 export const defaultConfig = (): Config => Config.parse({ version: 1 });
 
-export function policyOf({ deprovisioners, scoring, surgeNamespaces, ...config }: Config): Policy {
-  const budgets = config.budgets?.map(budgetOf);
-  const groups = config.groups?.map(({ name, selector, giveBackAfter, budgets: own }) => ({
-    selector,
-    pool: groupPool(name, own?.map(budgetOf) ?? budgets ?? DEFAULT_BUDGETS, parseDuration(giveBackAfter)!),
-  }));
+/** The top of the file, then each override. */
+export const partsOf = (config: Config): (Layer & { clusters?: string[] })[] => [
+  { path: [], settings: settingsIn(config) },
+  ...(config.overrides ?? []).map((part, index) => {
+    return { path: ['overrides', index], clusters: part.clusters, pools: part.pools, settings: settingsIn(part) };
+  }),
+];
+
+function layersOf(config: Config, cluster: string | undefined): Layer[] {
+  const isMeant = (pattern: string) => cluster !== undefined && matchesName(pattern, cluster);
+  return partsOf(config).flatMap(({ clusters, ...layer }) =>
+    (clusters?.some(isMeant) ?? true) && Object.keys(layer.settings).length > 0 ? [layer] : [],
+  );
+}
+
+/** A cluster that no stage names comes after them all, with the times of the last. */
+function stageOf({ stages = [] }: Config, cluster: string | undefined): Stage | undefined {
+  if (cluster === undefined || stages.length === 0) return undefined;
+  const index = stages.findIndex(({ clusters }) => clusters.includes(cluster));
+  const [{ soak, readyWithin }, first] = [stages.at(index)!, stages[0]!.clusters[0]!];
   return {
-    deprovisioners,
-    scoring,
-    ...(budgets && { budgets }),
-    ...(groups && { groups }),
-    ...(surgeNamespaces && { surgeNamespaces }),
+    after: (index < 0 ? stages : stages.slice(0, index)).flatMap(({ clusters }) => clusters),
+    ...(first !== cluster && { first }),
+    soakMs: parseDuration(soak)!,
+    readyWithinMs: parseDuration(readyWithin)!,
+  };
+}
+
+/** All that the file says of one cluster. With no name, no override by cluster applies, and no stage. */
+export function policyOf(config: Config, cluster?: string): Policy {
+  const [layers, stage] = [layersOf(config, cluster), stageOf(config, cluster)];
+  const { settings } = resolve(layers);
+  const isOnAnywhere = (deprovisioner: Deprovisioner) =>
+    settings[`deprovisioners.${deprovisioner}`] ||
+    layers.some((layer) => layer.pools && layer.settings[`deprovisioners.${deprovisioner}`]);
+  const groups = settings.groups.map(({ name, selector, giveBackAfter, budgets: own }) => {
+    const budgets = own ?? resolve(layers, { name: GROUP_PREFIX + name }).settings.budgets;
+    const pool = groupPool(name, budgets?.map(budgetOf) ?? DEFAULT_BUDGETS, parseDuration(giveBackAfter)!);
+    return { selector: selectorOf(selector), pool };
+  });
+  return {
+    layers,
+    deprovisioners: Object.fromEntries(
+      Deprovisioner.options.map((one) => [one, isOnAnywhere(one)]),
+    ) as Policy['deprovisioners'],
+    scoring: settings.scoring,
+    ...(groups.length > 0 && { groups }),
+    ...(settings.surgeNamespaces.length > 0 && { surgeNamespaces: settings.surgeNamespaces }),
+    ...(stage && { stage }),
   };
 }

@@ -40,7 +40,11 @@ export const COMMAND = 'kube-ebb.io/command';
 export const SURGE = 'kube-ebb.io/surge';
 /** Label on a pod that waits for that successor. It stands in for `pod-template-hash`, and keeps its value. */
 export const SURGING = 'kube-ebb.io/surging';
-/** `PreferNoSchedule` taint: the node is due to go, so pods should not be moved onto it. */
+/** Annotation on a pod: when it may be moved. */
+export const WINDOW = 'kube-ebb.io/window';
+/** Annotation on a pod: the reasons for which it may not be moved. */
+export const SKIP = 'kube-ebb.io/skip';
+/** `PreferNoSchedule` taint: the node is due to go, so pods should not be moved onto it. Hard while it waits for Jobs. */
 export const MARK_TAINT = 'kube-ebb.io/leaving';
 /** `NoSchedule` taint: the node is being drained and holds a place in the budget. */
 export const DRAIN_TAINT = 'kube-ebb.io/draining';

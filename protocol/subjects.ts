@@ -3,6 +3,7 @@ import { Packr } from 'msgpackr';
 import { z } from 'zod';
 import { Proposal } from './command.ts';
 import { Decision, ExecutorReport, Health, Inventory, Progress, Status, type Role } from './events.ts';
+import { StageReport } from './policy/history.ts';
 import { narrowed, Presence, type Duty } from './presence.ts';
 
 const ROOT = 'ebb.v1';
@@ -33,6 +34,8 @@ export const clusterToken = (cluster: string): string =>
 export const HEARTBEAT_MS = 1000;
 /** How often health, inventory and status are sent. */
 export const REPORT_MS = 2000;
+/** How often a cluster says where it stands in a staged drift, and after how long what it said no longer counts. */
+export const STAGE_MS = { every: 3000, silence: 10_000 };
 
 /** A frame, or with none a heartbeat. One subject carries both, so that they arrive in order. */
 export const SnapshotUpdate = z.object({
@@ -121,6 +124,10 @@ export const subjects = {
       return undefined;
     },
   }),
+  stage: (cluster: Scope) => subject(at(cluster, 'ingest.stage'), json, StageReport),
+  /** What every cluster has last said on that subject, relayed to this one. */
+  stages: (cluster: string) =>
+    subject(at(cluster, 'monitor.stages'), json, z.object({ clusters: z.array(StageReport) })),
   executorReport: (cluster: Scope) => subject(at(cluster, 'executor.report'), json, ExecutorReport),
   health: (cluster: Scope, role: Role | '*' = '*') => subject(at(cluster, `${role}.health`), json, Health),
   status: (cluster: Scope) => subject(at(cluster, 'monitor.status'), json, Status),

@@ -73,12 +73,17 @@ async function read(paths: string[], flags: PlanFlags, onObject: () => void): Pr
   // The small files first, so that a mistake in one is not found only after a long read.
   const config = await loadConfig(flags.config);
   const catalog = await loadCatalog(flags.catalog ?? config.catalog);
-  const cluster =
+  const cluster: Read =
     paths.length > 0
       ? await (await import('../files/dumps.ts')).readDumps(paths, onObject)
       : await readLive(flags, config.namespace, onObject);
+  const name = flags.cluster ?? cluster.context;
+  if (name === undefined && (config.stages || config.overrides?.some(({ clusters }) => clusters)))
+    process.stderr.write(
+      'ebb: a dump has no name, so stages and overrides by cluster are left out. Add --cluster NAME.\n',
+    );
   cluster.state.apply({ table: 'catalog', key: ONLY, fact: catalog });
-  cluster.state.apply({ table: 'policy', key: ONLY, fact: policyOf(config) });
+  cluster.state.apply({ table: 'policy', key: ONLY, fact: policyOf(config, name) });
   return cluster;
 }
 

@@ -7,6 +7,7 @@ export type OutputFlags = { output: 'text' | 'json' | 'yaml' | 'html' };
 type QuestionFlags = ClusterFlags &
   OutputFlags & {
     config?: string;
+    cluster?: string;
     catalog?: string;
     /** Milliseconds since the epoch. */
     now?: number;
@@ -16,6 +17,7 @@ type QuestionFlags = ClusterFlags &
 
 export type PlanFlags = QuestionFlags & { waves?: number };
 export type ExplainFlags = QuestionFlags & { all?: boolean };
+export type ConfigFlags = ClusterFlags & OutputFlags & { config?: string; cluster?: string; schema?: boolean };
 export type DumpFlags = ClusterFlags & { config?: string };
 export type AdoptFlags = ClusterFlags & { config?: string; dryRun?: boolean };
 export type ReleaseFlags = AdoptFlags;

@@ -4,7 +4,16 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { BadInput, Failure } from '../../protocol/errors.ts';
 import type { Role } from '../../protocol/events.ts';
-import type { AdoptFlags, DumpFlags, ExplainFlags, PlanFlags, ReleaseFlags, RunFlags, StatusFlags } from './flags.ts';
+import type {
+  AdoptFlags,
+  ConfigFlags,
+  DumpFlags,
+  ExplainFlags,
+  PlanFlags,
+  ReleaseFlags,
+  RunFlags,
+  StatusFlags,
+} from './flags.ts';
 import { printableLines } from './terminal.ts';
 
 const ROLES: Role[] = ['ingest', 'selectors', 'executor', 'monitor'];
@@ -33,6 +42,7 @@ const kubeconfig = new Option('--kubeconfig <file>', 'kubeconfig (default: $KUBE
 const context = new Option('--context <name>', 'kubeconfig context (default: the current one)');
 const contexts = (help: string) => new Option('--context <name>', help).argParser(repeated);
 const config = new Option('--config <file>', "ebb's YAML configuration");
+const cluster = new Option('--cluster <name>', "the cluster's name in the configuration (default: its context's)");
 const catalog = new Option('--catalog <file>', 'instance types and prices, as a file or URL (default: built-in AWS)');
 const now = new Option('--now <time>', 'judge ages and schedules at this time').argParser(time);
 const workers = new Option('--workers <n>', 'simulation threads').argParser(count(256));
@@ -72,6 +82,7 @@ command(
     kubeconfig,
     context,
     config,
+    cluster,
     catalog,
     now,
     workers,
@@ -90,7 +101,18 @@ command(
 command(
   'explain [node] [paths...]',
   'say whether a node could go with no replacement, and if not, why',
-  [new Option('--all', 'judge every node'), kubeconfig, context, config, catalog, now, workers, output, detail],
+  [
+    new Option('--all', 'judge every node'),
+    kubeconfig,
+    context,
+    config,
+    cluster,
+    catalog,
+    now,
+    workers,
+    output,
+    detail,
+  ],
   { 'ebb explain node-7': 'one node of the current cluster', 'ebb explain --all cluster.json': 'every node of a dump' },
 ).action(async (first: string | undefined, rest: string[], flags: ExplainFlags) => {
   if (first === undefined && !flags.all) throw new BadInput('Name a node to explain, or pass --all.');
@@ -99,6 +121,19 @@ command(
     ? explain(undefined, first === undefined ? [] : [first, ...rest], flags)
     : explain(first, rest, flags);
 });
+
+command(
+  'config [pool] [paths...]',
+  'check the configuration, and show the settings in force and where each came from',
+  [kubeconfig, context, config, cluster, output, new Option('--schema', "print the file's JSON Schema")],
+  {
+    'ebb config --config ebb.yaml': 'check the file; reads no cluster',
+    'ebb config default --config ebb.yaml': 'for a pool of the current cluster',
+    'ebb config gpu --cluster prod-eu --config ebb.yaml': 'from the file alone',
+  },
+).action(async (pool: string | undefined, paths: string[], flags: ConfigFlags) =>
+  (await import('./config.ts')).config(pool, paths, flags),
+);
 
 command('dump', 'write the cluster as a List with only the fields that ebb reads', [kubeconfig, context, config], {
   'ebb dump > cluster.json': 'holds no environment values, commands or secrets',

@@ -1,10 +1,10 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { once } from 'node:events';
-import { policyOf } from '../../protocol/config.ts';
 import { BadInput, Failure } from '../../protocol/errors.ts';
 import { Role } from '../../protocol/events.ts';
 import { loadCatalog } from '../files/catalog.ts';
+import { watchConfig } from '../files/config-watch.ts';
 import { loadConfig } from '../files/config.ts';
 import { checkAccess } from '../kubernetes/access.ts';
 import { IN_CLUSTER } from '../kubernetes/kubeconfig.ts';
@@ -48,6 +48,10 @@ export async function run(flags: RunFlags): Promise<void> {
     for (const problem of roster?.refresh() ?? []) log.warn(problem);
     if (!roster?.fixed) nats?.tell();
   });
+  if (settings && flags.config !== undefined) {
+    const watch = { path: flags.config, loaded: settings.config, clock, log, signal: stopping.signal };
+    void watchConfig(watch, (config) => crew.processes.get('ingest')!.update({ settings: { ...settings, config } }));
+  }
   if (nats || roles.includes('monitor')) {
     void keepHistory(bus, nats ? HISTORY.privateBytes : HISTORY.sharedBytes, log, stopping.signal);
   }
@@ -88,7 +92,7 @@ async function checkEverything(flags: RunFlags, roles: Role[], log: Log) {
   if (roster?.fixed)
     await checkAccess([...roster.contexts.values()], namespace, roles.includes('executor') && !flags.dryRun);
   for (const problem of roster?.refresh() ?? []) log.warn(problem);
-  return { roster, settings: catalog && { catalog, policy: policyOf(config) }, namespace, natsServer };
+  return { roster, settings: catalog && { catalog, config }, namespace, natsServer };
 }
 
 async function ownNats(program: string, roster: Roster, log: Log) {

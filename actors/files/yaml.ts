@@ -42,18 +42,26 @@ function holdsMoreThan(limit: number, root: object): boolean {
   return false;
 }
 
-/** Where the key at `path` is written, or the nearest one above it. */
+/** Where the key or the item at `path` is written, or the nearest one above it. */
 export function placeOfKey(text: string, start: Place, path: PropertyKey[]): Place {
-  // One entry for each open document or collection: how many children it has had, and the last key among them.
-  const open: { children: number; key?: string }[] = [];
+  // One entry for each open document or collection: how many children it has had, and the last key or index among them.
+  const open: { isList: boolean; children: number; key?: PropertyKey }[] = [];
   let offset = 0;
   for (const event of eventsOf(text)) {
+    if (event.type === EVENT_ID.POP) {
+      open.pop();
+      continue;
+    }
     const parent = open.at(-1);
-    if (event.type === EVENT_ID.POP) open.pop();
-    else if (parent && parent.children++ % 2 === 0 && event.type === EVENT_ID.SCALAR) {
-      parent.key = getScalarValue(text, event);
-      if (open.slice(1).every(({ key }, depth) => key === path[depth])) offset = event.valueStart;
-    } else if (event.type !== EVENT_ID.SCALAR && event.type !== EVENT_ID.ALIAS) open.push({ children: 0 });
+    const index = parent ? parent.children++ : 0;
+    const isKey = open.length > 1 && index % 2 === 0 && event.type === EVENT_ID.SCALAR;
+    if (parent && (parent.isList || isKey)) {
+      parent.key = isKey && !parent.isList ? getScalarValue(text, event) : index;
+      const at = 'valueStart' in event ? event.valueStart : 'start' in event ? event.start : -1;
+      if (at >= 0 && open.slice(1).every(({ key }, depth) => key === path[depth])) offset = at;
+    }
+    if (event.type !== EVENT_ID.SCALAR && event.type !== EVENT_ID.ALIAS)
+      open.push({ isList: event.type === EVENT_ID.SEQUENCE, children: 0 });
   }
   return after(start, text.slice(0, offset));
 }

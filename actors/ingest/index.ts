@@ -17,6 +17,7 @@ import { Mailbox } from '../runtime/mailbox.ts';
 import { Feed } from './feed.ts';
 import { inventoryOf } from './inventory.ts';
 import { Ledger } from './ledger.ts';
+import { shareStages } from './stages.ts';
 
 /** A change after a quiet spell goes at once. Those that follow it within this time share a frame. */
 const BATCH_MS = 20;
@@ -34,6 +35,8 @@ export type IngestOptions = {
   namespace: string;
   catalog: Catalog;
   policy: Policy;
+  /** The same, as of now, if it can be reloaded. */
+  latestPolicy?: () => Policy;
   onProblem?: ActorOptions['onProblem'];
 };
 
@@ -66,12 +69,15 @@ class Ingest {
   }
 
   async run(): Promise<void> {
-    const { clock, signal } = this.#options;
+    const { clock, signal, latestPolicy } = this.#options;
+    const reload = () => latestPolicy && this.#ledger.write({ table: 'policy', key: ONLY, fact: latestPolicy() });
     try {
       await Promise.all([
         ...this.#reflectors.map((reflector) => reflector.run(signal)),
         this.#publishWhenDue(),
         this.#hearRequests(),
+        shareStages(this.#options, this.#ledger, () => this.#started && this.#doubt() === undefined),
+        latestPolicy && every(HEARTBEAT_MS, clock, signal, reload),
         every(HEARTBEAT_MS, clock, signal, () => this.#due.put('due')).finally(() => this.#due.close()),
         every(REPORT_MS, clock, signal, () => this.#publishInventory()),
       ]);

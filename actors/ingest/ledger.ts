@@ -1,11 +1,12 @@
 // The ingest's own state of the cluster, and the changes to it that have not been sent.
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import type { PodFact } from '../../protocol/cluster/facts.ts';
+import type { PodFact, WorkloadFact } from '../../protocol/cluster/facts.ts';
 import { ClusterState, type Change } from '../../protocol/cluster/state.ts';
 import { keyOf, KIND_NAMES, KINDS, type KindName } from '../../protocol/kubernetes/kinds.ts';
 import { InvalidObject } from '../../protocol/kubernetes/parse.ts';
 import { Reducer } from '../../protocol/reduce/reducer.ts';
+import { groupOf } from '../../workers/rules/machines.ts';
 import { needsEviction } from '../../workers/rules/vetoes.ts';
 import type { Sink } from '../kubernetes/reflector.ts';
 
@@ -99,6 +100,7 @@ export class Ledger {
     const own = this.#rivals.get(kind);
     if (table === 'pods') this.#noteDeparture(key, fact);
     if (table === 'nodes' && !fact) this.write({ table: 'departures', key });
+    if (table === 'workloads' && fact?.revision) return this.write({ table, key, fact: this.#dated(key, fact) });
     if (!own) return this.write(change);
     if (fact) own.set(key, change);
     else own.delete(key);
@@ -110,8 +112,16 @@ export class Ledger {
     const { pods, tables } = this.state;
     const pod = pods.get(key);
     if (!pod || !needsEviction(pod) || (next?.node === pod.node && needsEviction(next))) return;
-    const pool = tables.pools.get(tables.nodes.get(pod.node)?.pool ?? '');
+    const node = tables.nodes.get(pod.node);
+    const pool = node && (tables.pools.get(node.pool ?? '') ?? groupOf(node, this.state.policy));
     if (pool && !pool.reportsOnClaims) this.write({ table: 'departures', key: pod.node, fact: this.#now() });
+  }
+
+  /** No object says when a StatefulSet began to roll, or when a Deployment was rolled back. */
+  #dated(key: string, workload: WorkloadFact): WorkloadFact {
+    const known = this.state.tables.workloads.get(key);
+    const revisedAt = !known ? workload.revisedAt : known.revision === workload.revision ? known.revisedAt : undefined;
+    return { ...workload, revisedAt: revisedAt ?? this.#now() };
   }
 
   #digest(kind: KindName, object: unknown): Entry {

@@ -12,16 +12,17 @@ export function sourceOf(kind: KindName, namespace: string): Source {
 }
 
 /**
- * Lists every kind, and returns what `digest` made of each object, in the order of `KIND_NAMES`. A list that has to
+ * Lists every kind, and returns what `digest` made of each object, in the order of `kinds`. A list that has to
  * start again digests some objects twice and keeps the later. The first failure cancels the rest.
  */
 export async function listEveryKind<Item>(
   kube: KubeClient,
   namespace: string,
   digest: (kind: KindName, object: unknown) => Item,
+  kinds = KIND_NAMES,
 ): Promise<Item[]> {
   const list = (kind: KindName, signal: AbortSignal) =>
     listAll(kube, sourceOf(kind, namespace), (object) => unlessDamagedMemory(kind, () => digest(kind, object)), signal);
-  const lists = await scoped((signal) => Promise.all(KIND_NAMES.map((kind) => list(kind, signal))));
+  const lists = await scoped((signal) => Promise.all(kinds.map((kind) => list(kind, signal))));
   return lists.flatMap(({ items }) => items.filter((item) => item !== undefined));
 }

@@ -1,5 +1,5 @@
-import type { Policy } from '../../protocol/cluster/facts.ts';
 import type { Catalog } from '../../protocol/cluster/prices.ts';
+import type { Config } from '../../protocol/config.ts';
 import type { Role } from '../../protocol/events.ts';
 import type { Context } from '../kubernetes/kubeconfig.ts';
 import type { BusOptions } from './bus.ts';
@@ -22,7 +22,7 @@ export type Assignment = {
   dryRun: boolean;
   workers?: number;
   /** For the ingest, which passes them on in the snapshot. */
-  settings?: { policy: Policy; catalog: Catalog };
+  settings?: { config: Config; catalog: Catalog };
 };
 
 /** What the process tells the supervisor. */

@@ -10,9 +10,13 @@ import { scoped } from './scope.ts';
 /** `updates` emits `update` each time the supervisor has changed the assignment. */
 export const ROLES: Record<Role, (assignment: Assignment, updates: EventEmitter) => Promise<Actor>> = {
   async ingest(assignment, updates) {
-    const { namespace, settings } = assignment;
+    const [{ namespace }, { catalog }] = [assignment, assignment.settings!];
     const { runIngest } = await import('../ingest/index.ts');
-    return connected(assignment, updates, (options) => runIngest({ ...options, namespace, ...settings! }));
+    const { policyOf } = await import('../../protocol/config.ts');
+    return connected(assignment, updates, (options) => {
+      const latestPolicy = () => policyOf(assignment.settings!.config, options.cluster);
+      return runIngest({ ...options, namespace, catalog, policy: latestPolicy(), latestPolicy });
+    });
   },
 
   async selectors({ workers }) {
@@ -28,7 +32,13 @@ export const ROLES: Record<Role, (assignment: Assignment, updates: EventEmitter)
     return connected(assignment, updates, (options) => runExecutor({ ...options, pool, namespace, dryRun, identity }));
   },
 
-  monitor: async () => (await import('../monitor/index.ts')).runMonitor,
+  async monitor() {
+    const { runMonitor } = await import('../monitor/index.ts');
+    const relay = new (await import('../monitor/relay.ts')).Relay();
+    return async (options) => {
+      await Promise.all([runMonitor(options), relay.serve(options)]);
+    };
+  },
 };
 
 /** New credentials are taken up in place. A new server is another cluster, so the actor starts afresh. */

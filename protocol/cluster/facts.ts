@@ -3,6 +3,8 @@
 import { z } from 'zod';
 import { CommandRecord, Reason } from '../command.ts';
 import { Pauses } from '../pause.ts';
+import { History, StageReport } from '../policy/history.ts';
+import { Layer, Stage } from '../policy/settings.ts';
 import { Catalog, Overlay } from './prices.ts';
 import { Labels, NodeTerm, Owner, PodShape, Requirement, Resources, Selector, Size, Taint } from './scheduling.ts';
 
@@ -137,6 +139,10 @@ export const WorkloadFact = Owner.extend({
   asksSurge: z.boolean().optional(),
   /** Its Deployment was last known to want one pod, and to allow a second beside it. */
   maySurge: z.boolean().optional(),
+  /** A Deployment's ReplicaSet's, or the one that a StatefulSet is rolling out. */
+  revision: z.string().optional(),
+  /** When it took on that revision, as far as is known. */
+  revisedAt: z.number().optional(),
   /** The node that its template names, which bypasses the scheduler. */
   pinnedTo: z.string().optional(),
   /** A DaemonSet's next pod, with the tolerations that its controller adds. */
@@ -183,11 +189,15 @@ export const Memory = z.object({
   givenBack: z.record(z.string(), Backoff),
   /** Workloads whose pods needed a new node after a removal, by the UID of their controller. */
   cameBack: z.record(z.string(), Backoff),
+  history: History.optional(),
 });
 export type Memory = z.infer<typeof Memory>;
 
-/** The configuration, as far as it bears on decisions. */
+/** What the configuration says of one cluster. `layers` give each pool its settings; the rest is about the whole. */
 export const Policy = z.object({
+  layers: z.array(Layer),
+  stage: Stage.optional(),
+  /** Those that are on in some pool. */
   deprovisioners: z.object({
     expiration: z.boolean(),
     drift: z.boolean(),
@@ -195,8 +205,6 @@ export const Policy = z.object({
     consolidation: z.boolean(),
   }),
   scoring: z.enum(['LeastAllocated', 'MostAllocated']),
-  /** For pools that have none of their own. */
-  budgets: z.array(Budget).optional(),
   /** Where lone replicas surge without being annotated. */
   surgeNamespaces: z.array(z.string()).optional(),
   /** A plain node is in the pool of the first that selects it. */
@@ -226,9 +234,11 @@ export const TABLES = {
    * any node may have lost a pod just before.
    */
   departures: z.number(),
-  // These three have one row, under the key `ONLY`. They travel with the cluster so that every actor sees the same.
+  // These have one row, under the key `ONLY`. They travel with the cluster so that every actor sees the same.
   catalog: Catalog,
   policy: Policy,
+  /** The latest word of the clusters that drift in stages. There is no row while none comes. */
+  stages: z.array(StageReport),
   memory: Memory.extend({ pauses: Pauses.optional() }),
 };
 export type TableName = keyof typeof TABLES;

@@ -91,6 +91,8 @@ export const PodShape = Size.extend({
   images: z.array(z.number()),
   /** A volume on the node's own disk that the pod has not declared safe to lose. */
   localVolume: z.string().optional(),
+  /** ebb's own annotations, as they were written. */
+  wishes: z.object({ window: z.string().optional(), skip: z.string().optional() }).optional(),
   /** Why ebb cannot forecast this pod, to follow its name: "uses the scheduler volcano". */
   unforecastable: z.string().optional(),
 });

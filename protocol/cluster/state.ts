@@ -1,17 +1,20 @@
 import { NO_PAUSES, type Pauses } from '../pause.ts';
+import type { History } from '../policy/history.ts';
 import type { Catalog } from './prices.ts';
 import type { Budget, Memory, PodFact, Policy, Row, TableName } from './facts.ts';
 
-/** The key of the single row in the `catalog`, `policy` and `memory` tables. */
+/** The key of the single row in the `catalog`, `policy`, `stages` and `memory` tables. */
 export const ONLY = '';
 
 export const DEFAULT_POLICY: Policy = {
+  layers: [],
   deprovisioners: { expiration: true, drift: true, emptiness: true, consolidation: true },
   scoring: 'LeastAllocated',
 };
 /** For plain nodes, as for a NodePool that names none. */
 export const DEFAULT_BUDGETS: Budget[] = [{ nodes: '10%' }];
 export const EMPTY_MEMORY: Memory = { version: 1, soldOut: {}, failedPools: {}, givenBack: {}, cameBack: {} };
+export const NO_HISTORY: History = { charges: {}, moved: {}, watched: {}, outwaited: {}, drifts: {} };
 const NO_CATALOG: Catalog = { source: 'none', region: null, date: null, builtIn: false, types: [] };
 
 export const offeringKey = (of: { instanceType: string | null; zone: string | null; capacityType: string }) =>
@@ -43,14 +46,18 @@ export class ClusterState {
     departures: new Map(),
     catalog: new Map(),
     policy: new Map(),
+    stages: new Map(),
     memory: new Map(),
   };
+  /** Rises with every change to that table, so that what is worked out from it can be kept. */
+  workloadsVersion = 0;
 
   rows(table: Change['table']): Map<string, unknown> {
     return table === 'pods' ? this.pods : this.tables[table];
   }
 
   apply({ table, key, fact }: Change): void {
+    if (table === 'workloads') this.workloadsVersion++;
     if (fact === undefined) this.rows(table).delete(key);
     else this.rows(table).set(key, fact);
   }
@@ -73,6 +80,10 @@ export class ClusterState {
 
   get memory(): Memory {
     return this.tables.memory.get(ONLY) ?? EMPTY_MEMORY;
+  }
+
+  get history(): History {
+    return this.memory.history ?? NO_HISTORY;
   }
 
   get pauses(): Pauses {

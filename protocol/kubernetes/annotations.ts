@@ -7,6 +7,8 @@ export const BETA_DEFAULT_CLASS = 'storageclass.beta.kubernetes.io/is-default-cl
 /** On a Deployment's ReplicaSet, as of when it was made or last scaled: the replicas wanted, and those with `maxSurge`. */
 export const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 export const MAX_REPLICAS = 'deployment.kubernetes.io/max-replicas';
+/** It rises when the ReplicaSet becomes the newest again, in a rollback. */
+export const REVISION = 'deployment.kubernetes.io/revision';
 
 /** Karpenter's opt-outs before v1beta1, on a pod and on a node. */
 export const DO_NOT_EVICT = 'karpenter.sh/do-not-evict';

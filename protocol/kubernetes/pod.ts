@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DO_NOT_DISRUPT } from '../names.ts';
+import { DO_NOT_DISRUPT, SKIP, WINDOW } from '../names.ts';
 import { DAEMON_POD, DO_NOT_EVICT, MIRROR, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT } from './annotations.ts';
 import {
   annotations,
@@ -130,7 +130,16 @@ export const Pod = z.object({
     namespace: text,
     ...lifetime,
     labels,
-    annotations: annotations(MIRROR, DO_NOT_DISRUPT, DO_NOT_EVICT, SAFE_TO_EVICT, SAFE_LOCAL_VOLUMES, DAEMON_POD),
+    annotations: annotations(
+      MIRROR,
+      DO_NOT_DISRUPT,
+      DO_NOT_EVICT,
+      SAFE_TO_EVICT,
+      SAFE_LOCAL_VOLUMES,
+      DAEMON_POD,
+      WINDOW,
+      SKIP,
+    ),
     ownerReferences,
   }),
   spec: PodSpec,

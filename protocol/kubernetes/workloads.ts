@@ -1,22 +1,39 @@
 // The objects that own, select or protect pods.
 import { z } from 'zod';
 import { SURGE } from '../names.ts';
-import { DESIRED_REPLICAS, MAX_REPLICAS } from './annotations.ts';
-import { annotations, identity, integer, labels, LabelSelector, ownerReferences, section, text } from './common.ts';
+import { DESIRED_REPLICAS, MAX_REPLICAS, REVISION } from './annotations.ts';
+import {
+  annotations,
+  identity,
+  integer,
+  labels,
+  LabelSelector,
+  ownerReferences,
+  section,
+  text,
+  time,
+} from './common.ts';
 import { PodSpec } from './pod.ts';
 
 const metadata = z.object({
   ...identity,
   namespace: text,
   ownerReferences,
-  annotations: annotations(SURGE, DESIRED_REPLICAS, MAX_REPLICAS),
+  annotations: annotations(SURGE, DESIRED_REPLICAS, MAX_REPLICAS, REVISION),
+  creationTimestamp: time,
 });
 const template = z.object({ metadata: section({ labels }), spec: PodSpec });
 
 /** A ReplicaSet, StatefulSet, Job or DaemonSet. */
 export const Workload = z.object({
   metadata,
-  spec: z.object({ replicas: integer, selector: LabelSelector, template }),
+  spec: z.object({
+    replicas: integer,
+    selector: LabelSelector,
+    template,
+    updateStrategy: section({ type: text, rollingUpdate: section({ partition: integer }) }),
+  }),
+  status: section({ currentRevision: text, updateRevision: text }),
 });
 export type Workload = z.infer<typeof Workload>;
 

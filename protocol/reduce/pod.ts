@@ -5,7 +5,7 @@ import { DAEMON_POD, DO_NOT_EVICT, MIRROR, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT } f
 import { timeOf } from '../kubernetes/common.ts';
 import { keyOf, namespaceOf } from '../kubernetes/kinds.ts';
 import type { Pod, PodSpec } from '../kubernetes/pod.ts';
-import { DO_NOT_DISRUPT, SURGING } from '../names.ts';
+import { DO_NOT_DISRUPT, SKIP, SURGING, WINDOW } from '../names.ts';
 import { conditionOf, controllerOf, uidOf } from './common.ts';
 import type { ShapeTable } from './shape-table.ts';
 import type { ShapeSource } from './shape.ts';
@@ -42,6 +42,13 @@ function grantedTo({ status }: Pod): Granted | undefined {
 function disposableVolumesOf({ metadata: { annotations } }: Pod): ShapeSource['disposable'] {
   if (annotations?.[SAFE_TO_EVICT] === 'true') return 'all';
   return annotations?.[SAFE_LOCAL_VOLUMES]?.split(',').map((name) => name.trim());
+}
+
+function wishesOf({ metadata: { annotations } }: Pod): PodShape['wishes'] {
+  if (!annotations?.[WINDOW] && !annotations?.[SKIP]) return undefined;
+  // Cut to a length that no valid one has, so that what is too long stays unreadable.
+  const [window, skip] = [annotations[WINDOW], annotations[SKIP]].map((text) => text?.slice(0, 250));
+  return { ...(window && { window }), ...(skip && { skip }) };
 }
 
 function optOutOf({ metadata: { annotations }, status }: Pod): PodFact['optOut'] {
@@ -84,6 +91,7 @@ export function reducePod(pod: Pod, shapes: ShapeTable): PodFact | undefined {
       spec: { ...spec, nodeName: undefined, affinity: role === 'daemon' ? withoutPin(spec.affinity) : spec.affinity },
       granted: grantedTo(pod),
       disposable: disposableVolumesOf(pod),
+      wishes: wishesOf(pod),
     }),
     node: spec.nodeName || status?.nominatedNodeName || '',
     bound: Boolean(spec.nodeName),

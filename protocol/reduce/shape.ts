@@ -16,6 +16,7 @@ export type ShapeSource = {
   granted?: Granted;
   /** The local volumes that the pod declares safe to lose. */
   disposable?: 'all' | string[];
+  wishes?: PodShape['wishes'];
 };
 
 const tolerationsOf = (spec: PodSpec): Toleration[] =>
@@ -76,6 +77,7 @@ export function shapeOf({ namespace, owner, role, spec, granted, disposable = []
       .map(({ image }) => containerImageId(image ?? ''))
       .sort((a, b) => a - b),
     localVolume: atRisk.map(({ name }) => name).sort()[0],
+    ...(source.wishes && { wishes: source.wishes }),
     unforecastable: whyUnforecastable(spec, rules),
   };
 }

@@ -1,6 +1,7 @@
 import type { PdbFact, Row, WorkloadFact } from '../cluster/facts.ts';
 import type { Labels } from '../cluster/scheduling.ts';
-import { DESIRED_REPLICAS, MAX_REPLICAS } from '../kubernetes/annotations.ts';
+import { DESIRED_REPLICAS, MAX_REPLICAS, REVISION } from '../kubernetes/annotations.ts';
+import { timeOf } from '../kubernetes/common.ts';
 import { namespaceOf } from '../kubernetes/kinds.ts';
 import type { PodSpec } from '../kubernetes/pod.ts';
 import type {
@@ -36,7 +37,17 @@ function surgeOf({ annotations }: Workload['metadata']): Pick<WorkloadFact, 'ask
   return { ...(asked && { asksSurge: asked === 'true' }), ...(maySurge && { maySurge }) };
 }
 
-export function reduceWorkload(kind: string, { metadata, spec }: Workload, shapes: ShapeTable): WorkloadFact {
+/** A StatefulSet that is updated on deletion, or only in part, can stay between two revisions for good. */
+function revisionOf(kind: string, { metadata, spec, status }: Workload): Pick<WorkloadFact, 'revision' | 'revisedAt'> {
+  if (kind === 'ReplicaSet' && metadata.ownerReferences?.length)
+    return { revision: metadata.annotations?.[REVISION] ?? undefined, revisedAt: timeOf(metadata.creationTimestamp) };
+  const { type, rollingUpdate } = spec.updateStrategy ?? {};
+  const rolls = status?.updateRevision !== status?.currentRevision && type !== 'OnDelete' && !rollingUpdate?.partition;
+  return rolls ? { revision: status?.updateRevision ?? undefined } : {};
+}
+
+export function reduceWorkload(kind: string, workload: Workload, shapes: ShapeTable): WorkloadFact {
+  const { metadata, spec } = workload;
   const namespace = namespaceOf(metadata);
   const self = { kind, name: metadata.name, uid: uidOf(kind, metadata, namespace) };
   const labels = spec.template.metadata?.labels;
@@ -50,6 +61,7 @@ export function reduceWorkload(kind: string, { metadata, spec }: Workload, shape
     selector: selectorOf(spec.selector ?? (labels && { matchLabels: labels })),
     template: sizeOf(pod),
     ...surgeOf(metadata),
+    ...revisionOf(kind, workload),
     pinnedTo: pod.nodeName || undefined,
     daemon:
       kind === 'DaemonSet'

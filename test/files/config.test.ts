@@ -20,7 +20,7 @@ const SETTINGS = {
 test('no file, and a file with only its version, give the defaults', async () => {
   const defaults = await loadConfig();
   assert.deepEqual([policyOf(defaults), defaults.namespace], [DEFAULT_POLICY, 'kube-system']);
-  assert.deepEqual(await loadConfig(file('version: 1\ndeprovisioners:\n')), defaults);
+  assert.deepEqual(policyOf(await loadConfig(file('version: 1\ndeprovisioners:\n'))), DEFAULT_POLICY);
 });
 
 test('every setting is read, however the file was saved', async () => {
@@ -33,7 +33,7 @@ test('every setting is read, however the file was saved', async () => {
 });
 
 test('"off" switches one deprovisioner off and leaves the rest', async () => {
-  const { deprovisioners } = await loadConfig(file('version: 1\ndeprovisioners: { drift: off }'));
+  const { deprovisioners } = policyOf(await loadConfig(file('version: 1\ndeprovisioners: { drift: off }')));
   assert.deepEqual(deprovisioners, { ...DEFAULT_POLICY.deprovisioners, drift: false });
 });
 
@@ -69,7 +69,7 @@ test('any value of any setting is either read or refused with a line', () =>
   fc.assert(
     fc.asyncProperty(fc.constantFrom(...Object.keys(SETTINGS)), fc.jsonValue(), (key, value) =>
       loadConfig(file(JSON.stringify({ version: 1, [key]: value }))).then(
-        (config) => assert.equal(typeof config.deprovisioners.drift, 'boolean'),
+        (config) => assert.equal(typeof policyOf(config).deprovisioners.drift, 'boolean'),
         (error) => assert.ok(error instanceof BadInput && /line 1, column \d+/.test(error.message), error),
       ),
     ),

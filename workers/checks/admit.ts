@@ -3,12 +3,13 @@ import type { Blocker, Command, Launch } from '../../protocol/command.ts';
 import { standsIn, worstPrice } from '../market/alternatives.ts';
 import type { Offer } from '../market/market.ts';
 import { mustGo } from '../rules/reasons.ts';
-import { isReplaceable, spendingLimit } from '../rules/saving.ts';
+import { isReplaceable, mostToSpend } from '../rules/saving.ts';
 import type { Chooser, Hints } from '../simulator/hints.ts';
 import type { Tasks } from '../tasks.ts';
 import { drain, movesOf, needsRoom, whyStuck } from '../world/drain.ts';
 import { playInFlight } from '../world/in-flight.ts';
 import { Purchases, type Purchase } from '../world/purchases.ts';
+import { review } from '../world/review.ts';
 import { Standing } from '../world/standing.ts';
 import type { Host, World } from '../world/world.ts';
 
@@ -47,8 +48,8 @@ function offersOf({ world, purchases }: Admission, launch: Launch): Offer[] | Bl
 function savingRefusal(hosts: readonly Host[], spending: number): Blocker | undefined {
   if (spending === Infinity || hosts.some(({ price }) => price === null))
     return { code: 'unknown-price', message: 'a price is unknown, so there may be no saving' };
-  const limit = spendingLimit(hosts.reduce((sum, { price }) => sum + price!, 0));
-  return spending <= limit ? undefined : { code: 'no-saving', message: 'the replacements would not save 10%' };
+  if (spending <= mostToSpend(hosts)) return undefined;
+  return { code: 'no-saving', message: 'the replacements would not save 10%, or a floor that is set' };
 }
 
 function judge(admission: Admission, command: Command, hosts: Host[]): Answer {
@@ -69,9 +70,11 @@ function judge(admission: Admission, command: Command, hosts: Host[]): Answer {
   const admitted: Command = { ...command, moves: [], unplaced: [] };
   for (const { sim } of hosts) world.cluster.close(sim);
   for (const host of hosts) {
-    const overdue = standing.isOverdue(host, command.reason);
+    const [overdue, objectionTo] = [standing.isOverdue(host, command.reason), review(world, host, command.reason)];
     const { landed, failed } = drain(world, host.sim, choose, { stopAtFirstFailure: !overdue });
     if (failed[0] && !overdue) return { refused: about(host.sim.name, whyStuck(world, failed[0])) };
+    const objection = objectionTo(landed);
+    if (objection) return { refused: about(host.sim.name, objection) };
     admitted.moves.push(...movesOf(landed));
     admitted.unplaced.push(...failed.map((pod) => ({ pod: pod.key, message: whyStuck(world, pod).message })));
   }

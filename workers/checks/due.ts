@@ -3,12 +3,11 @@ import type { Command, Kept } from '../../protocol/command.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { commandsOf } from '../planner/commands.ts';
 import { remove, whyNotRemoved, type Terms } from '../planner/removal.ts';
-import { Worth } from '../planner/worth.ts';
+import { shopIn } from '../planner/shopping.ts';
 import { dueAt, mustGo } from '../rules/reasons.ts';
 import type { Chooser } from '../simulator/hints.ts';
 import type { Tasks } from '../tasks.ts';
 import { playInFlight } from '../world/in-flight.ts';
-import { Purchases } from '../world/purchases.ts';
 import { keptAs, Standing } from '../world/standing.ts';
 import type { Host, World } from '../world/world.ts';
 
@@ -47,14 +46,7 @@ export function replace(
 ): Tasks['replace']['output'] {
   const standing = new Standing(world);
   const leaving = playInFlight(world, hinted);
-  let worth: Worth | undefined;
-  const shop = {
-    world,
-    purchases: new Purchases(world),
-    get worth() {
-      return (worth ??= new Worth(world, world.hosts));
-    },
-  };
+  const shop = shopIn(world);
   for (const host of leaving) shop.purchases.release(host);
   // A pod moved onto another node that has to go would move twice.
   for (const host of world.hosts) {
@@ -67,8 +59,8 @@ export function replace(
       ? { buying: { affordable: () => true }, overdue: standing.isOverdue(host, reason) }
       : {};
     world.cluster.tentatively(() => {
-      const removal = remove(shop, host, hinted, terms);
-      const blocker = !removal && whyNotRemoved(shop, host, hinted, true);
+      const removal = remove(shop, { host, reason }, hinted, terms);
+      const blocker = !removal && whyNotRemoved(shop, { host, reason }, hinted);
       if (removal) commands.push(...commandsOf([{ host, reason, wave: 0, ...removal }], shop.purchases).values());
       if (blocker) kept.push(keptAs(host, blocker));
     });

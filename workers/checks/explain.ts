@@ -1,3 +1,5 @@
+import { controlAgainst } from '../planner/removal.ts';
+import { shopIn } from '../planner/shopping.ts';
 import type { Chooser } from '../simulator/hints.ts';
 import type { Tasks, Verdict } from '../tasks.ts';
 import { drain, forecaster, movesOf, whyStuck } from '../world/drain.ts';
@@ -10,10 +12,14 @@ export function explain(world: World, { nodes }: Tasks['explain']['input']): Ver
   const choose: Chooser = (pod) => world.scheduler.forecast(pod, true);
   playInFlight(world, forecaster(world));
   openMarked(world);
+  const shop = shopIn(world);
   const verdictOn = (host: Host): Verdict => {
     const [node, price] = [host.sim.name, host.price];
     const verdict = standing.judge(host, { budgets: false });
     if (typeof verdict !== 'string') return { node, price, removable: false, ...verdict, moves: [] };
+    // A node that a replacement would free is held by its control too, and not by the want of room.
+    const control = controlAgainst(shop, { host, reason: verdict }, forecaster(world));
+    if (control) return { node, price, removable: false, ...control, moves: [] };
     const {
       landed,
       failed: [stuck],

@@ -1,7 +1,7 @@
 // Turns a rollout's steps, one node each, into commands.
 import type { Command, Launch } from '../../protocol/command.ts';
 import { mustGo } from '../rules/reasons.ts';
-import { isReplaceable, spendingLimit } from '../rules/saving.ts';
+import { mostToSpend } from '../rules/saving.ts';
 import { movesOf } from '../world/drain.ts';
 import type { Purchase, Purchases } from '../world/purchases.ts';
 import { priceOfAll } from './removal.ts';
@@ -10,8 +10,7 @@ import type { Step } from './rollout.ts';
 const slackOf = (steps: readonly Step[]) =>
   mustGo(steps[0]!.reason)
     ? Infinity
-    : spendingLimit(steps.reduce((sum, { host }) => sum + (isReplaceable(host) ? (host.price ?? 0) : 0), 0)) -
-      priceOfAll(steps.flatMap(({ bought }) => bought));
+    : mostToSpend(steps.map(({ host }) => host)) - priceOfAll(steps.flatMap(({ bought }) => bought));
 
 const launches = (steps: readonly Step[]) => steps.some(({ bought }) => bought.length > 0);
 const movesNothing = (steps: readonly Step[]) =>

@@ -1,7 +1,7 @@
 // What every strategy starts from: the cluster once all that is in flight has ended, and which nodes may go.
 import type { Blocker, Reason } from '../../protocol/command.ts';
 import type { Places } from '../rules/budgets.ts';
-import { DEPROVISIONER_OF, mustGo } from '../rules/reasons.ts';
+import { isSwitchedOn, mustGo } from '../rules/reasons.ts';
 import { forecaster } from '../world/drain.ts';
 import { openMarked, openReplacements, playInFlight } from '../world/in-flight.ts';
 import { Purchases } from '../world/purchases.ts';
@@ -36,7 +36,7 @@ export class Problem {
       if (typeof verdict === 'string') this.candidates.push({ host, reason: verdict });
       else this.held.set(host, verdict);
       // Even while something holds it, a node that has to go is no place to move a pod to.
-      const isDue = (reason: Reason) => mustGo(reason) && world.state.policy.deprovisioners[DEPROVISIONER_OF[reason]];
+      const isDue = (reason: Reason) => mustGo(reason) && isSwitchedOn(host.machine!, reason);
       if (typeof verdict !== 'string' && this.standing.reasons(host).some(isDue)) world.cluster.close(host.sim);
     }
     this.worth = new Worth(world, this.hosts);

@@ -1,11 +1,14 @@
 // Removes one node in the simulator, launching what its pods need.
 import type { Blocker, Command } from '../../protocol/command.ts';
-import { isReplaceable } from '../rules/saving.ts';
+import { mustGo } from '../rules/reasons.ts';
+import { floorMissed, hasFloor, isReplaceable, spendingLimit } from '../rules/saving.ts';
 import type { Chooser } from '../simulator/hints.ts';
 import type { Landing } from '../simulator/place.ts';
 import { drain, follows, whyStuck } from '../world/drain.ts';
 import type { Purchase } from '../world/purchases.ts';
+import { review } from '../world/review.ts';
 import type { Host } from '../world/world.ts';
+import type { Candidate } from './problem.ts';
 import { chooseOffer, offersFor, takerOf, type Need, type Shop } from './shopping.ts';
 
 export type Removal = { bought: Purchase[]; landed: Landing[]; unplaced: Command['unplaced'] };
@@ -21,7 +24,22 @@ export const priceOfAll = (bought: readonly Purchase[]) =>
   bought.reduce((sum, { offer }) => sum + (offer.price ?? 0), 0);
 
 /** Leaves the node drained and its replacements open, or else changes nothing. */
-export function remove(shop: Shop, host: Host, choose: Chooser, { buying, overdue }: Terms): Removal | undefined {
+export function remove(shop: Shop, candidate: Candidate, choose: Chooser, terms: Terms): Removal | undefined {
+  const result = attempt(shop, candidate, choose, terms);
+  return result && 'landed' in result ? result : undefined;
+}
+
+/** A blocker means that its pods would find places, and a control objects. */
+function attempt(shop: Shop, { host, reason }: Candidate, choose: Chooser, terms: Terms) {
+  const { cluster } = shop.world;
+  const [start, objectionTo] = [cluster.checkpoint(), review(shop.world, host, reason)];
+  const removal = rehouse(shop, host, choose, terms);
+  const objection = removal && objectionTo(removal.landed);
+  if (objection) cluster.rollback(start);
+  return objection ?? removal;
+}
+
+function rehouse(shop: Shop, host: Host, choose: Chooser, { buying, overdue }: Terms): Removal | undefined {
   const { world, purchases } = shop;
   const start = world.cluster.checkpoint();
   const bought: Purchase[] = [];
@@ -56,8 +74,23 @@ export function remove(shop: Shop, host: Host, choose: Chooser, { buying, overdu
   }
 }
 
+/** The control that keeps a node which could otherwise be deleted or replaced, if there is one. */
+export function controlAgainst(shop: Shop, candidate: Candidate, choose: Chooser): Blocker | undefined {
+  const [{ host, reason }, { cluster, state }] = [candidate, shop.world];
+  if (state.policy.layers.length === 0 && !state.policy.stage) return undefined;
+  const limit = mustGo(reason) ? Infinity : spendingLimit((isReplaceable(host) && host.price) || 0);
+  const terms: Terms = limit > 0 ? { buying: { affordable: (price, _, others) => others + price <= limit } } : {};
+  const result = cluster.tentatively(() => attempt(shop, candidate, choose, terms));
+  if (!result || 'code' in result) return result;
+  const isFloored = reason === 'underutilized' && result.bought.length > 0 && hasFloor(host.machine!);
+  return isFloored ? floorMissed(host, priceOfAll(result.bought)) : undefined;
+}
+
 /** Why a node stays that nothing vetoes. `undefined` if it could simply be deleted. */
-export function whyNotRemoved(shop: Shop, host: Host, choose: Chooser, mustGo: boolean): Blocker | undefined {
+export const whyNotRemoved = (shop: Shop, candidate: Candidate, choose: Chooser) =>
+  controlAgainst(shop, candidate, choose) ?? whyNoPlace(shop, candidate, choose);
+
+function whyNoPlace(shop: Shop, { host, reason }: Candidate, choose: Chooser): Blocker | undefined {
   const { world, purchases } = shop;
   return world.cluster.tentatively(() => {
     const [pod] = drain(world, host.sim, choose).failed;
@@ -73,7 +106,7 @@ export function whyNotRemoved(shop: Shop, host: Host, choose: Chooser, mustGo: b
     if (offers.length > 0 && !offers.some((offer) => purchases.headroom.allows(offer)))
       return and(`pool ${offers[0]!.pool.name} is at its limits`, 'limits');
     const hasRules = world.scheduler.rulesOf(pod.cls).length > 0;
-    if (mustGo || offers.length === 0 || (hasRules && !offers.some(takerOf(shop, pod))))
+    if (mustGo(reason) || offers.length === 0 || (hasRules && !offers.some(takerOf(shop, pod))))
       return and('no node that a pool can launch would take it');
     if (host.price === null) return and('its price is unknown, so a replacement may be no saving', 'unknown-price');
     if (offers.every(({ price }) => price === null))

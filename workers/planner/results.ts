@@ -43,9 +43,7 @@ function keptOf({ world, held }: Problem, rollout: Rollout): Kept[] {
     ...[...held].map(([host, blocker]) => keptAs(host, blocker)),
     ...rollout
       .remaining()
-      .map(({ host, reason }) =>
-        keptAs(host, whyNotRemoved(rollout.shop, host, forecaster(world), mustGo(reason)) ?? noPlace),
-      ),
+      .map((candidate) => keptAs(candidate.host, whyNotRemoved(rollout.shop, candidate, forecaster(world)) ?? noPlace)),
   ];
 }
 

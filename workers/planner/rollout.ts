@@ -1,7 +1,7 @@
 // Plays one strategy out to the end, wave by wave, with the scheduler's forecast deciding where every pod lands.
 import type { Places } from '../rules/budgets.ts';
 import { mustGo } from '../rules/reasons.ts';
-import { isReplaceable, spendingLimit } from '../rules/saving.ts';
+import { isReplaceable, mostToSpend } from '../rules/saving.ts';
 import type { SimNode } from '../simulator/model.ts';
 import { forecaster, isEviction, needsRoom } from '../world/drain.ts';
 import type { Host } from '../world/world.ts';
@@ -77,7 +77,7 @@ export class Rollout {
     const attempt = (candidate: Candidate) => {
       const { host } = candidate;
       countIn(candidate, -1);
-      const removal = remove(this.shop, host, forecaster(this.#problem.world), this.#termsAhead(candidate));
+      const removal = remove(this.shop, candidate, forecaster(this.#problem.world), this.#termsAhead(candidate));
       if (!removal && open.has(host.sim)) cluster.reopen(host.sim);
       return removal;
     };
@@ -85,7 +85,7 @@ export class Rollout {
     const whileBooting = (candidate: Candidate) => {
       if (this.#wave >= WAVES_TO_BOOT || misses > doomed.length / 2) return undefined;
       countIn(candidate, -1);
-      const removal = remove(this.shop, candidate.host, forecaster(this.#problem.world), {});
+      const removal = remove(this.shop, candidate, forecaster(this.#problem.world), {});
       if (!removal) countIn(candidate, 1);
       if (!removal) misses++;
       return removal;
@@ -110,7 +110,7 @@ export class Rollout {
     const later = this.#backlog.later();
     if (mustGo(reason)) return { buying: { later, affordable: () => true }, overdue: standing.isOverdue(host, reason) };
     if (!this.#strategy.buys || host.price === null || !isReplaceable(host) || reason === 'empty') return {};
-    const limit = spendingLimit(host.price);
+    const limit = mostToSpend([host]);
     const load = worth.of(demandOf(host.sim.pods.filter(needsRoom), world.cluster.classes.columns.length));
     return {
       buying: {
@@ -123,12 +123,12 @@ export class Rollout {
   #removeAlone({ host, reason }: Candidate): Removal | undefined {
     const { world, worth } = this.#problem;
     const replaces = this.#strategy.lastPasses === 'replace' && isReplaceable(host) && reason !== 'empty';
-    const limit = mustGo(reason) ? Infinity : spendingLimit((replaces && host.price) || 0);
+    const limit = mustGo(reason) ? Infinity : replaces ? mostToSpend([host]) : 0;
     const start = world.cluster.checkpoint();
     const buying: Terms['buying'] = {
       affordable: (price, _, others) => others + price <= limit,
     };
-    const removal = remove(this.shop, host, forecaster(world), limit > 0 ? { buying } : {});
+    const removal = remove(this.shop, { host, reason }, forecaster(world), limit > 0 ? { buying } : {});
     if (!removal || mustGo(reason) || removal.bought.length === 0) return removal;
     const least = worth.leastSaving(removal.landed.filter(({ pod }) => isEviction(pod)).length);
     if (host.price! - priceOfAll(removal.bought) > least) return removal;

@@ -4,11 +4,11 @@ import { requiredAlternatives, worstPrice } from '../market/alternatives.ts';
 import type { Offer } from '../market/market.ts';
 import { FITS, shortColumn } from '../simulator/filters/resources.ts';
 import type { PodClass, SimPod } from '../simulator/model.ts';
-import type { Purchases } from '../world/purchases.ts';
+import { Purchases } from '../world/purchases.ts';
 import type { World } from '../world/world.ts';
 import type { Later } from './backlog.ts';
 import { addTo, demandOf, timesIn } from './vectors.ts';
-import type { Worth } from './worth.ts';
+import { Worth } from './worth.ts';
 
 export type Need = {
   /** Hardest first. The new node has to hold at least the first. */
@@ -20,6 +20,20 @@ export type Need = {
 };
 
 export type Shop = { world: World; worth: Worth; purchases: Purchases };
+
+/** For nodes that are judged alone. Most need no launch, so its parts are made only when they are first needed. */
+export function shopIn(world: World): Shop {
+  let [worth, purchases]: [Worth?, Purchases?] = [];
+  return {
+    world,
+    get worth() {
+      return (worth ??= new Worth(world, world.hosts));
+    },
+    get purchases() {
+      return (purchases ??= new Purchases(world));
+    },
+  };
+}
 
 /** What is left over will not pack perfectly either, so one node that holds it all may cost a little more. */
 const LEFTOVER_MARKUP = 1.08;

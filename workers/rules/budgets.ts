@@ -3,17 +3,15 @@ import { DEFAULT_BUDGETS } from '../../protocol/cluster/state.ts';
 import type { Reason } from '../../protocol/command.ts';
 import { isBeingDrained, unusedReplacements, type Machine } from './machines.ts';
 import { isActive } from './schedule.ts';
+import { amountOf } from './settings.ts';
 
 /** How many of `size` nodes may be disrupted at once. One budget that cannot be read makes it 0, as in Karpenter. */
 export function allowance(budgets: readonly Budget[], reason: Reason, size: number, now: number): number {
   let least = Infinity;
   for (const { nodes, reasons, schedule, durationMs } of budgets) {
-    const [, count, percent] = /^(\d+)(%?)$/.exec(nodes) ?? [];
     const active = schedule === undefined || isActive(schedule, durationMs ?? 0, now);
-    if (count === undefined || active === undefined) return 0;
-    if (active && (reasons?.includes(reason) ?? true)) {
-      least = Math.min(least, percent ? Math.ceil((size * Number(count)) / 100) : Number(count));
-    }
+    if (!/^\d+%?$/.test(nodes) || active === undefined) return 0;
+    if (active && (reasons?.includes(reason) ?? true)) least = Math.min(least, amountOf(nodes, size));
   }
   return least;
 }

@@ -2,8 +2,10 @@ import type { Budget, ClaimFact, NodeFact, Policy, PoolFact } from '../../protoc
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import type { CommandRecord } from '../../protocol/command.ts';
 import { KARPENTER_DISRUPTED_TAINT } from '../../protocol/names.ts';
+import type { Settings } from '../../protocol/policy/settings.ts';
 import { compareText, selects } from '../../protocol/selectors.ts';
 import { budgetsOf } from './pace.ts';
+import { settingsOf } from './settings.ts';
 
 /** A node with its claim and pool. One that is still booting has only a claim; a plain node has no claim. */
 export type Machine = {
@@ -16,6 +18,7 @@ export type Machine = {
   poolName: string | undefined;
   /** Its pool's, or those that stand in for them. */
   budgets: readonly Budget[] | undefined;
+  settings: Settings;
   /** Of the command that is removing it. */
   record: CommandRecord | undefined;
   initialized: boolean;
@@ -42,6 +45,7 @@ export function machinesOf(state: ClusterState, records: Record<string, CommandR
       pool,
       poolName: claim?.pool ?? pool?.name,
       budgets: pool && budgetsOf(pool, policy),
+      settings: settingsOf(pool, policy),
       record: record === 'unreadable' || record === null ? undefined : record,
       initialized: node !== undefined && (claim === undefined || claim.initializedAt !== undefined),
       deleting: Boolean(node?.deleting || claim?.deleting),

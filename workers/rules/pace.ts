@@ -1,4 +1,6 @@
 import type { Budget, Policy, PoolFact } from '../../protocol/cluster/facts.ts';
+import { budgetOf } from '../../protocol/reduce/budgets.ts';
+import { settingsOf } from './settings.ts';
 
 /** For a pool with no budgets, if the configuration has none either: empty nodes go together, the rest one by one. */
 const UNBUDGETED: Budget[] = [
@@ -7,4 +9,4 @@ const UNBUDGETED: Budget[] = [
 ];
 
 export const budgetsOf = (pool: PoolFact, policy: Policy): readonly Budget[] =>
-  pool.budgets ?? policy.budgets ?? UNBUDGETED;
+  pool.budgets ?? settingsOf(pool, policy).budgets?.map(budgetOf) ?? UNBUDGETED;

@@ -1,5 +1,6 @@
 // When a node has to go, however full it is.
 import type { Deprovisioner, Reason } from '../../protocol/command.ts';
+import type { Occasion } from '../../protocol/policy/settings.ts';
 import { driftOf } from './drift.ts';
 import { deadlineOf, type Machine } from './machines.ts';
 
@@ -10,6 +11,9 @@ export const DEPROVISIONER_OF: Record<Reason, Deprovisioner> = {
   empty: 'emptiness',
   underutilized: 'consolidation',
 };
+
+export const isSwitchedOn = ({ settings }: Machine, reason: Reason) =>
+  settings[`deprovisioners.${DEPROVISIONER_OF[reason]}`];
 
 export const mustGo = (reason: Reason) => reason === 'expired' || reason === 'drifted';
 
@@ -26,6 +30,10 @@ export function dueAt(machine: Machine, reason: Reason): number {
   if (reason === 'expired') return deadlineOf(machine) - leadOf(claim?.lifetimeMs ?? 0);
   return reason === 'drifted' ? (driftOf(machine)?.since ?? Infinity) : 0;
 }
+
+/** From then on no workload delays its expiry, so that half of the lead is left to replace it in. */
+export const lastCallOf = (machine: Machine, occasion: Occasion) =>
+  occasion === 'expired' ? deadlineOf(machine) - leadOf(machine.claim?.lifetimeMs ?? 0) / 2 : Infinity;
 
 export function dueReasons(machine: Machine, now: number): Reason[] {
   return [

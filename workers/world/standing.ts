@@ -6,11 +6,15 @@ import { pauseVeto } from '../../protocol/pause.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { capacityTypeOf } from '../market/price-list.ts';
 import type { Places } from '../rules/budgets.ts';
+import { held } from '../rules/controls/control.ts';
 import { deadlineOf, type Machine } from '../rules/machines.ts';
-import { DEPROVISIONER_OF, dueReasons, mustGo } from '../rules/reasons.ts';
+import { DEPROVISIONER_OF, dueReasons, isSwitchedOn, mustGo } from '../rules/reasons.ts';
+import { floorMissed } from '../rules/saving.ts';
+import { msOf } from '../rules/settings.ts';
 import { canRecover, isRestarting, nodeVeto, pdbLookup, podVeto, type PodVetoContext } from '../rules/vetoes.ts';
 import { namespaced } from '../simulator/classes.ts';
 import type { SimPod } from '../simulator/model.ts';
+import { controlsOf } from './controls.ts';
 import { needsRoom } from './drain.ts';
 import type { Host, World } from './world.ts';
 
@@ -20,6 +24,19 @@ const STARTS_WITHIN_MS = 600_000;
 const YOUNG_MS = 30_000;
 
 export const keptAs = ({ sim, price }: Host, blocker: Blocker): Kept => ({ node: sim.name, price, ...blocker });
+
+function switchedOff({ pool }: Machine, reason: Reason): Blocker {
+  const byPool = (says: string): Blocker => ({
+    code: 'policy',
+    message: `pool ${pool!.name} ${says}`,
+    object: pool!.name,
+  });
+  if (pool && !mustGo(reason) && pool.consolidateAfterMs === undefined)
+    return byPool('is set to remove neither empty nor underused nodes');
+  if (pool?.onlyWhenEmpty && reason === 'underutilized') return byPool('is set to remove only empty nodes');
+  const name = DEPROVISIONER_OF[reason];
+  return { code: 'policy', message: `${name} is switched off in the configuration`, control: `deprovisioners.${name}` };
+}
 
 /** Built on the world as it was loaded, before any pod has been moved in it. */
 export class Standing {
@@ -115,15 +132,13 @@ export class Standing {
   /** What forbids removing it for this reason, now. */
   hold(host: Host, reason: Reason, { budgets = true } = {}): Blocker | undefined {
     const {
-      state: { policy, memory, pauses },
+      state: { memory, pauses },
       situation: { now },
     } = this.#world;
     const { node, pool, poolName } = host.machine!;
     const paused = pauseVeto(pauses, poolName, reason);
     if (paused) return paused;
-    const deprovisioner = DEPROVISIONER_OF[reason];
-    if (!policy.deprovisioners[deprovisioner])
-      return { code: 'policy', message: `${deprovisioner} is switched off in the configuration` };
+    if (!isSwitchedOn(host.machine!, reason)) return switchedOff(host.machine!, reason);
     if (budgets && this.#places.allowed(poolName, reason) === 0) {
       return {
         code: 'budget',
@@ -139,37 +154,31 @@ export class Standing {
         code: 'backoff',
         message: `it is left alone until ${new Date(backoff.until).toISOString()}: ${backoff.message}`,
       };
-    return mustGo(reason) ? undefined : this.#holdOnSaving(host, reason);
+    return (
+      (mustGo(reason) ? undefined : this.#holdOnSaving(host, reason)) ??
+      controlsOf(this.#world).hold({ machine: host.machine!, occasion: reason })
+    );
   }
 
-  #holdOnSaving({ sim, machine, launchedFor }: Host, reason: Reason): Blocker | undefined {
+  #holdOnSaving(host: Host, reason: Reason): Blocker | undefined {
+    const { sim, machine, launchedFor } = host;
     const {
       state: { memory, tables },
       situation: { now },
     } = this.#world;
-    const { node, claim, pool } = machine!;
+    const { node, claim, pool, settings } = machine!;
     if (launchedFor) return { code: 'in-progress', message: 'it is the replacement in a command that has not ended' };
     if (capacityTypeOf(sim.labels) === 'reserved')
       return { code: 'prepaid', message: 'it is reserved capacity, which is paid for in any case' };
-    if (pool) {
-      const policy = (says: string): Blocker => ({
-        code: 'policy',
-        message: `pool ${pool.name} ${says}`,
-        object: pool.name,
-      });
-      if (pool.consolidateAfterMs === undefined) return policy('is set to remove neither empty nor underused nodes');
-      if (pool.onlyWhenEmpty && reason === 'underutilized') return policy('is set to remove only empty nodes');
-      const startedAt = claim?.initializedAt ?? (claim ?? node!).createdAt;
-      const departedAt = pool.reportsOnClaims ? 0 : (tables.departures.get(sim.name) ?? tables.departures.get(ONLY));
-      const changedAt = Math.max(claim?.lastPodEventAt ?? startedAt, departedAt ?? 0);
-      const waits = pool.consolidateAfterMs === 0 ? 0 : changedAt + pool.consolidateAfterMs;
-      const from = Math.max(waits, claim?.command || reason !== 'empty' ? 0 : startedAt + YOUNG_MS);
-      if (now < from)
-        return {
-          code: 'too-recent',
-          message: `it or its pods changed too recently; it can go from ${new Date(from).toISOString()}`,
-        };
-    }
+    const floor = reason === 'underutilized' && settings['saving.monthly'] > 0 && floorMissed(host, 0);
+    if (floor) return floor;
+    const control = reason === 'empty' ? 'wait.empty' : 'wait.underutilized';
+    const [waitMs, startedAt] = [msOf(settings[control]), claim?.initializedAt ?? (claim ?? node!).createdAt];
+    const departedAt = pool?.reportsOnClaims ? 0 : (tables.departures.get(sim.name) ?? tables.departures.get(ONLY));
+    const changedAt = Math.max(claim?.lastPodEventAt ?? startedAt, departedAt ?? 0);
+    const youngUntil = !pool || claim?.command || reason !== 'empty' ? 0 : startedAt + YOUNG_MS;
+    const until = Math.max(waitMs === 0 ? 0 : changedAt + waitMs, youngUntil);
+    if (now < until) return held({ code: 'too-recent', control, says: 'it or its pods changed too recently', until });
     for (const { key, cls } of this.#hasRegrets ? this.#pods[sim.id]! : []) {
       const regret = cls.shape.owner && memory.cameBack[cls.shape.owner.uid];
       if (regret && regret.until > now)

@@ -1,0 +1,50 @@
+// The operator's controls, and which of them are asked at each moment of a removal.
+import type { Blocker } from '../../../protocol/command.ts';
+import type { Case, Control, Scene } from './control.ts';
+import { cooldown } from './cooldown.ts';
+import { jobs } from './jobs.ts';
+import { Quotas } from './quotas.ts';
+import { rollouts } from './rollouts.ts';
+import { halts, stages } from './stages.ts';
+import { teams } from './teams.ts';
+import { unsteady } from './unsteady.ts';
+import { windows } from './windows.ts';
+
+const LASTING = [windows, halts, teams];
+const PASSING = [unsteady, rollouts];
+
+export class Controls {
+  readonly scene: Scene;
+  readonly quotas: Quotas;
+  readonly #beforeChoosing: Control[];
+  readonly #beforeDraining: Control[];
+
+  constructor(scene: Scene) {
+    [this.scene, this.quotas] = [scene, new Quotas(scene)];
+    const quotas: Control = (_, about) => this.quotas.refusal(about);
+    // Jobs come last, so that a node which they hold is known to be held by nothing else.
+    this.#beforeChoosing = [...LASTING, stages, cooldown, ...PASSING, quotas, jobs];
+    this.#beforeDraining = [...LASTING, quotas, jobs];
+  }
+
+  /** Why it may not be chosen. */
+  hold = (about: Case) => this.#first(this.#beforeChoosing, about);
+
+  /** Why a node that was chosen has to be given back. One with nothing left to evict may as well go. */
+  stop(about: Case): Blocker | undefined {
+    const { phase, launch } = about.machine.record!;
+    if (phase !== 'waiting') return about.pods?.length === 0 ? undefined : this.#first(LASTING, about);
+    return this.#first(this.#beforeDraining, about) ?? (launch.length === 0 ? this.delay(about) : undefined);
+  }
+
+  /** Why it has to wait a little, which is cheaper than to lose its replacements. */
+  delay = (about: Case) => this.#first(PASSING, about);
+
+  #first(controls: readonly Control[], about: Case): Blocker | undefined {
+    for (const control of controls) {
+      const blocker = control(this.scene, about);
+      if (blocker) return blocker;
+    }
+    return undefined;
+  }
+}
