@@ -45,6 +45,7 @@ export const Progress = Event.extend({
   /** The decision's. */
   id: z.string(),
   node: z.string(),
+  reason: Reason.optional(),
   phase: CommandRecord.shape.phase.optional(),
   outcome: z.enum(['removed', 'kept']).optional(),
   message: z.string(),
@@ -87,7 +88,16 @@ export const Inventory = Event.extend({
   unpriced: z.number(),
   /** The prices are the built-in ones and the cluster is not known to be in their region. */
   estimated: z.boolean(),
-  pools: z.array(z.object({ name: z.string(), adopted: z.boolean(), fenced: z.boolean(), nodes: z.number() })),
+  pools: z.array(
+    z.object({
+      name: z.string(),
+      adopted: z.boolean(),
+      fenced: z.boolean(),
+      nodes: z.number(),
+      /** How many may be out of service, by reason unless there is no limit, and how many are. */
+      budget: z.object({ allowed: z.partialRecord(Reason, z.number()), held: z.number() }).optional(),
+    }),
+  ),
   pauses: z.array(Pause).default([]),
   inFlight: z.array(
     z.object({

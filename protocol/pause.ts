@@ -42,3 +42,30 @@ export function pauseVeto(pauses: Pauses, pool: string | undefined, reason: Reas
   const pause = pauseOn(pauses, pool, reason);
   return pause && { code: 'paused', message: describePause(pause), ...(pause.pool && { object: pause.pool }) };
 }
+
+/** What `ebb resume` lifts: a pool's pauses, or else those of the whole cluster and every halt of ebb's own. */
+export const isResumedBy = (pool: string | undefined) => (pause: Pause) =>
+  pause.pool === pool || (pool === undefined && pause.by === 'ebb');
+
+/** Asks an executor to store or lift a pause, for an operator who has no credentials for its cluster. */
+export const PauseOrder = z.object({
+  cluster: z.string(),
+  id: z.string().max(64),
+  pool: Pause.shape.pool,
+  pause: z.object({ message: Pause.shape.message }).optional(),
+  /** The `since` of each pause to lift. Naming them keeps a replayed order from lifting a later one. */
+  lift: z.array(Pause.shape.since).max(MOST_PAUSES).optional(),
+});
+export type PauseOrder = z.infer<typeof PauseOrder>;
+
+export const PauseAnswer = z.object({
+  cluster: z.string(),
+  /** The order's. */
+  id: z.string(),
+  /** `done` only once the cluster has stored it. */
+  outcome: z.enum(['done', 'no-such-pool', 'dry-run', 'failed']),
+  message: z.string().optional(),
+  /** All that hold now. */
+  active: z.array(Pause),
+});
+export type PauseAnswer = z.infer<typeof PauseAnswer>;

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { Proposal } from './command.ts';
 import { Decision, ExecutorReport, Health, Inventory, Progress, Status, type Role } from './events.ts';
 import { StageReport } from './policy/history.ts';
+import { PauseAnswer, PauseOrder } from './pause.ts';
 import { narrowed, Presence, type Duty } from './presence.ts';
 
 const ROOT = 'ebb.v1';
@@ -128,6 +129,8 @@ export const subjects = {
   /** What every cluster has last said on that subject, relayed to this one. */
   stages: (cluster: string) =>
     subject(at(cluster, 'monitor.stages'), json, z.object({ clusters: z.array(StageReport) })),
+  pauseOrders: (cluster: string) => subject(at(cluster, 'ask.pause'), json, PauseOrder),
+  pauseAnswers: (cluster: Scope) => subject(at(cluster, 'executor.pause'), json, PauseAnswer),
   executorReport: (cluster: Scope) => subject(at(cluster, 'executor.report'), json, ExecutorReport),
   health: (cluster: Scope, role: Role | '*' = '*') => subject(at(cluster, `${role}.health`), json, Health),
   status: (cluster: Scope) => subject(at(cluster, 'monitor.status'), json, Status),

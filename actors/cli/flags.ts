@@ -28,20 +28,31 @@ export const natsFiles = ({ natsCreds: creds, natsCa: ca, natsCert: cert, natsKe
   files: { creds, ca, cert, key },
 });
 
-export type RunFlags = NatsFlags & {
+export type ClustersFlags = {
   kubeconfig?: string;
   kubeconfigDir?: string;
   allContexts?: boolean;
-  clusterName?: string;
   /** Absent for the current context. */
   context?: string[];
-  config?: string;
-  catalog?: string;
-  roles?: Role[];
-  dryRun?: boolean;
-  workers?: number;
-  logLevel: string;
-  logFormat?: 'text' | 'json';
 };
+
+export type RunFlags = ClustersFlags &
+  NatsFlags & {
+    clusterName?: string;
+    config?: string;
+    catalog?: string;
+    roles?: Role[];
+    dryRun?: boolean;
+    workers?: number;
+    listen?: string;
+    logLevel: string;
+    logFormat?: 'text' | 'json';
+  };
+
+export type PauseFlags = ClustersFlags & NatsFlags & { config?: string; fleet?: boolean; message?: string };
+
+export type DoctorFlags = ClusterFlags &
+  OutputFlags &
+  NatsFlags & { config?: string; catalog?: string; as?: string; dryRun?: boolean };
 
 export type StatusFlags = OutputFlags & NatsFlags & { context?: string[] };

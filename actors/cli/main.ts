@@ -7,8 +7,10 @@ import type { Role } from '../../protocol/events.ts';
 import type {
   AdoptFlags,
   ConfigFlags,
+  DoctorFlags,
   DumpFlags,
   ExplainFlags,
+  PauseFlags,
   PlanFlags,
   ReleaseFlags,
   RunFlags,
@@ -41,9 +43,20 @@ const repeated = (value: string, earlier: string[] = []) => [...new Set([...earl
 const kubeconfig = new Option('--kubeconfig <file>', 'kubeconfig (default: $KUBECONFIG, ~/.kube/config, in-cluster)');
 const context = new Option('--context <name>', 'kubeconfig context (default: the current one)');
 const contexts = (help: string) => new Option('--context <name>', help).argParser(repeated);
-const config = new Option('--config <file>', "ebb's YAML configuration");
 const cluster = new Option('--cluster <name>', "the cluster's name in the configuration (default: its context's)");
-const catalog = new Option('--catalog <file>', 'instance types and prices, as a file or URL (default: built-in AWS)');
+const clusters = [
+  kubeconfig,
+  contexts('kubeconfig context; repeat it for several clusters'),
+  new Option('--all-contexts', 'every context of the kubeconfig').conflicts('context'),
+  new Option('--kubeconfig-dir <folder>', 'a cluster for each kubeconfig in it, named after the file')
+    .env('EBB_KUBECONFIG_DIR')
+    .conflicts(['kubeconfig', 'context', 'allContexts']),
+];
+const config = new Option('--config <file>', "ebb's YAML configuration").env('EBB_CONFIG');
+const catalog = new Option(
+  '--catalog <file>',
+  'instance types and prices, as a file or URL (default: built-in AWS)',
+).env('EBB_CATALOG');
 const now = new Option('--now <time>', 'judge ages and schedules at this time').argParser(time);
 const workers = new Option('--workers <n>', 'simulation threads').argParser(count(256));
 const formats = (...names: string[]) =>
@@ -160,12 +173,7 @@ command(
   'run',
   'watch clusters and remove nodes from their adopted pools',
   [
-    kubeconfig,
-    contexts('kubeconfig context; repeat it for several clusters'),
-    new Option('--all-contexts', 'serve every context of the kubeconfig').conflicts('context'),
-    new Option('--kubeconfig-dir <folder>', 'serve a cluster for each kubeconfig in it, named after the file')
-      .env('EBB_KUBECONFIG_DIR')
-      .conflicts(['kubeconfig', 'context', 'allContexts']),
+    ...clusters,
     new Option('--cluster-name <name>', "the one cluster's name in the fleet (default: its context's)")
       .env('EBB_CLUSTER_NAME')
       .conflicts(['kubeconfigDir', 'allContexts']),
@@ -175,6 +183,9 @@ command(
     dryRun('decide and report, but write nothing to any cluster'),
     ...natsOptions('NATS server to use (default: a private one on loopback)'),
     new Option('--roles <list>', `roles to run here (default: ${ROLES.join(',')})`).argParser(roles).env('EBB_ROLES'),
+    new Option('--listen <[host:]port>', 'serve /metrics, /healthz and /readyz; a port alone is on loopback').env(
+      'EBB_LISTEN',
+    ),
     new Option('--log-level <level>', 'least to log').choices(['debug', 'info', 'warn', 'error']).default('info'),
     new Option('--log-format <format>', '(default: text on a terminal, else json)').choices(['text', 'json']),
   ],
@@ -184,6 +195,57 @@ command(
     'ebb run --nats nats://hub:4222 --roles selectors': 'planning only; needs no kubeconfig',
   },
 ).action(async (flags: RunFlags) => (await import('./run.ts')).run(flags));
+
+const whereToPause = [
+  ...clusters,
+  config,
+  new Option('--fleet', "every cluster, through NATS and with ebb's own credentials; --nats implies it").conflicts([
+    'kubeconfig',
+    'allContexts',
+  ]),
+  ...natsOptions('NATS server for --fleet (default: every `ebb run` of yours here)'),
+];
+const pausing = (action: 'pause' | 'resume') => async (pool: string | undefined, flags: PauseFlags, given: Command) => {
+  // EBB_NATS does not imply it, or a pause would go elsewhere than it seems to.
+  const fleet = flags.fleet ?? given.getOptionValueSource('nats') === 'cli';
+  return (await import('./pause/index.ts')).pauseOrResume(action, pool, { ...flags, fleet });
+};
+
+command(
+  'pause [pool]',
+  'start nothing more in a pool, a cluster or the fleet, and undo what is under way',
+  [new Option('-m, --message <text>', 'why, for whoever finds it paused'), ...whereToPause],
+  {
+    'ebb pause -m "incident 42"': 'the current cluster; needs no running ebb',
+    'ebb pause default': 'one pool',
+    'ebb pause --fleet': 'every cluster that answers; names those that do not',
+  },
+).action(pausing('pause'));
+
+command('resume [pool]', "lift a pause, or a halt of ebb's own", whereToPause, {
+  'ebb resume': 'the current cluster; its paused pools stay paused',
+  'ebb resume default': 'one pool',
+  'ebb resume --fleet': 'what `ebb pause --fleet` paused',
+}).action(pausing('resume'));
+
+command(
+  'doctor',
+  'check access, permissions, versions, the fence, prices and NATS, and say how to mend each',
+  [
+    kubeconfig,
+    context,
+    new Option('--as <user>', "check with this user's permissions, as kubectl --as does"),
+    config,
+    catalog,
+    dryRun('check only what `ebb run --dry-run` needs'),
+    ...natsOptions('NATS server to check (default: whether a private one can be started)'),
+    output,
+  ],
+  {
+    'ebb doctor': 'the current cluster; nothing is changed',
+    'ebb doctor --as system:serviceaccount:ebb:kube-ebb': "the chart's account",
+  },
+).action(async (flags: DoctorFlags) => (await import('./doctor/index.ts')).doctor(flags));
 
 command(
   'status',

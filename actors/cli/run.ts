@@ -9,6 +9,7 @@ import { loadConfig } from '../files/config.ts';
 import { checkAccess } from '../kubernetes/access.ts';
 import { IN_CLUSTER } from '../kubernetes/kubeconfig.ts';
 import { Roster } from '../kubernetes/roster.ts';
+import { Endpoint } from '../metrics/endpoint.ts';
 import type { Assignment } from '../runtime/assignment.ts';
 import { connectBus, type NatsBus } from '../runtime/bus.ts';
 import { systemClock as clock } from '../runtime/clock.ts';
@@ -29,6 +30,7 @@ export async function run(flags: RunFlags): Promise<void> {
     format: flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'),
   };
   const log = createLog(logOptions);
+  const endpoint = flags.listen ? await Endpoint.open(flags.listen) : undefined;
   const { roster, namespace, settings, natsServer } = await checkEverything(flags, roles, log);
   const stopping = onStopSignal();
   const named = roster ? roster.fixed : flags.clusterName ? [flags.clusterName] : flags.context;
@@ -55,6 +57,12 @@ export async function run(flags: RunFlags): Promise<void> {
   if (nats || roles.includes('monitor')) {
     void keepHistory(bus, nats ? HISTORY.privateBytes : HISTORY.sharedBytes, log, stopping.signal);
   }
+  if (endpoint) {
+    const { answersOf } = await import('../metrics/index.ts');
+    const only = named?.length === 1 ? named[0] : undefined;
+    endpoint.answers = answersOf({ bus, clock, signal: stopping.signal, processes: crew.processes, only });
+    log.info({ url: endpoint.url }, 'serving /metrics, /healthz and /readyz');
+  }
   log.info(
     { clusters: named, roles, prices: settings?.catalog.source },
     dryRun ? 'running dry: nothing is changed' : 'running',
@@ -65,6 +73,7 @@ export async function run(flags: RunFlags): Promise<void> {
   await crew.stop();
   await bus.close();
   await nats?.stop();
+  endpoint?.close();
   if (stopping.signal.reason instanceof Failure) throw stopping.signal.reason;
 }
 

@@ -73,7 +73,7 @@ export function evictPods(term: Term, removals: Removals, draining: Removal[], v
       const watch = removals.watchdog.of(removal)!;
       term.evictions.add(pod, removal.record.reason, forecasts.get(pod.key) || undefined, present);
       term.jobs.run(`evict/${pod.uid}`, async () => {
-        if (!(await send(term, pod, watch))) return;
+        if (!(await send(term, pod, watch, forecasts.get(pod.key)))) return;
         watch.evicted(term.io.clock.now());
         term.progressAt.set(removal.poolName, watch.evictedAt);
       });
@@ -84,9 +84,14 @@ export function evictPods(term: Term, removals: Removals, draining: Removal[], v
 /** A refusal is not worth repeating at once. */
 const REFUSED_MS = 1000;
 
-async function send(term: Term, pod: PodFact, watch: Watch): Promise<boolean> {
+async function send(term: Term, pod: PodFact, watch: Watch, to: string | undefined): Promise<boolean> {
   const { io, evictions } = term;
-  const move = async () => (await beginSurge(term, pod, watch)) ?? evict(io.kube, pod);
+  const move = async () => {
+    const surged = await beginSurge(term, pod, watch);
+    const result = surged ?? (await evict(io.kube, pod));
+    if (result === 'evicted') io.reporter.moved(pod, watch.removal.record, surged ? 'Surging' : 'Evicted', to);
+    return result;
+  };
   const result = await move().catch((error: unknown) => {
     evictions.failed(pod, io.clock.now());
     throw error;

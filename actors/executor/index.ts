@@ -11,11 +11,13 @@ import { Replica } from '../runtime/replica.ts';
 import { scoped } from '../runtime/scope.ts';
 import { Alarm } from './alarm.ts';
 import { isDrained, nodeEditor } from './api.ts';
-import { karpenter } from './karpenter.ts';
+import { hasPool, karpenter } from './karpenter.ts';
+import type { RecordEvent } from './kube-events.ts';
 import { Lease } from './lease.ts';
 import { LEASE, PATIENCE } from './limits.ts';
 import { dryPass, livePass, type Pass } from './loop.ts';
 import { remember, saveMemory } from './memory.ts';
+import { takePauseOrders } from './pause-orders.ts';
 import { Proposals } from './proposals.ts';
 import { Reporter } from './reporter.ts';
 import { Term } from './term.ts';
@@ -34,6 +36,7 @@ export type ExecutorOptions = ActorOptions & {
   dryRun: boolean;
   /** Its name in the Lease. Only an executor that is known to be dead may have had the same. */
   identity?: string;
+  recordEvent?: RecordEvent;
 };
 
 export async function runExecutor(options: ExecutorOptions): Promise<void> {
@@ -61,6 +64,10 @@ class Executor {
   async run(): Promise<void> {
     const { clock, signal, dryRun, log } = this.#options;
     void this.#listen();
+    void takePauseOrders({
+      ...this.#options,
+      hasPool: (name) => hasPool(karpenter(this.#options.kube), this.#replica.state.policy, name),
+    });
     void every(REPORT_MS, clock, this.#alive, () => this.#report());
     if (dryRun) {
       while (!signal.aborted)

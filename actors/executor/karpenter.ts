@@ -1,6 +1,6 @@
 // The only part of the executor that reads and writes Karpenter's objects.
 import { z } from 'zod';
-import type { ClaimFact } from '../../protocol/cluster/facts.ts';
+import type { ClaimFact, Policy } from '../../protocol/cluster/facts.ts';
 import { BadInput } from '../../protocol/errors.ts';
 import { claimName } from '../../protocol/karpenter/claim.ts';
 import { KINDS, type KindName } from '../../protocol/kubernetes/kinds.ts';
@@ -27,6 +27,10 @@ function claimOf(api: KarpenterApi, object: unknown): Claim {
   const { metadata, status } = ClaimExtras.parse(object);
   return { ...factOf(api.claim, object)!, nodeName: status?.nodeName, resourceVersion: metadata.resourceVersion };
 }
+
+/** One of Karpenter's, or a group of plain nodes. */
+export const hasPool = async (provider: Provider, { groups = [] }: Policy, name: string): Promise<boolean> =>
+  name.includes('/') ? groups.some(({ pool }) => pool.name === name) : (await provider.pool(name)) !== undefined;
 
 export function karpenter(kube: KubeClient): Provider {
   async function find(role: 'pool' | 'claim', name: string) {

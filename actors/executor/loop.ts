@@ -5,6 +5,7 @@ import { evictPods, startDrains } from './drain.ts';
 import { WIDTH } from './jobs.ts';
 import { Marks } from './marks.ts';
 import { saveMemory } from './memory.ts';
+import { Notices } from './notices.ts';
 import { Removals } from './removals.ts';
 import { Orphans } from './replacements.ts';
 import { Surges } from './surges.ts';
@@ -28,6 +29,7 @@ export function livePass(term: Term): Pass {
   const [removals, orphans, marks] = [new Removals(term), new Orphans(term), new Marks(term)];
   const admission = new Admission(term, { dryRun: false });
   const surges = new Surges(term, removals.watchdog);
+  const notices = new Notices();
   let caughtUp = false;
   return () => {
     if (!caughtUp) {
@@ -47,6 +49,7 @@ export function livePass(term: Term): Pass {
     const startable = start.filter((removal) => !removals.watchdog.of(removal)?.parked);
     admission.reconcile(view, startable);
     tendPools(term, view);
+    notices.reconcile(view, term.io.reporter.event);
     settleDoubts(term, view);
     save(term);
     return view.removals.length > 0;

@@ -54,7 +54,7 @@ class Ingest {
   #started = false;
   #fullWanted = true;
   #trouble?: { since: number; logged: boolean };
-  #inventory?: { revision: number; figures: ReturnType<typeof inventoryOf> };
+  #inventory?: { asOf: string; figures: ReturnType<typeof inventoryOf> };
 
   constructor(options: IngestOptions) {
     const { cluster, kube, bus, clock, namespace, catalog, policy } = options;
@@ -121,9 +121,10 @@ class Ingest {
   #publishInventory(): void {
     if (!this.#started) return;
     const { cluster, bus, clock } = this.#options;
-    const { revision } = this.#feed;
-    if (this.#inventory?.revision !== revision)
-      this.#inventory = { revision, figures: inventoryOf(this.#ledger.state) };
+    // A budget's schedule can change it on any minute.
+    const asOf = `${this.#feed.revision}/${Math.floor(clock.now() / 60_000)}`;
+    if (this.#inventory?.asOf !== asOf)
+      this.#inventory = { asOf, figures: inventoryOf(this.#ledger.state, clock.now()) };
     bus.publish(subjects.inventory(cluster), { ...stamp(cluster, clock.now()), ...this.#inventory.figures });
   }
 

@@ -17,6 +17,8 @@ export type RosterChoice = {
   allContexts?: boolean;
   kubeconfigDir?: string;
   clusterName?: string;
+  /** Lets in several names for one server. */
+  twins?: boolean;
 };
 
 /** How to read each cluster's context, by the cluster's name. */
@@ -27,6 +29,7 @@ export class Roster {
   /** The clusters, unless they may come and go. */
   readonly fixed?: string[];
   readonly #list: () => Listing;
+  readonly #twins: boolean;
   #problems = new Set<string>();
   #missed = new Set<string>();
 
@@ -41,6 +44,7 @@ export class Roster {
       this.fixed = [...chosen.keys()];
       this.#list = () => contextsOf(kubeconfig, chosen);
     }
+    this.#twins = Boolean(this.fixed ?? choice.twins);
     for (const [name, read] of this.#list()) if (this.fixed) this.contexts.set(name, usable(read(), name));
   }
 
@@ -73,7 +77,8 @@ export class Roster {
   #admit(name: string, context: Context, servers: Map<string, string>): void {
     const known = this.contexts.get(name);
     const twin = servers.get(context.cluster.server) ?? name;
-    if (twin !== name && !this.fixed) throw new BadInput(`"${name}" is left out: it is the same cluster as "${twin}".`);
+    if (twin !== name && !this.#twins)
+      throw new BadInput(`"${name}" is left out: it is the same cluster as "${twin}".`);
     if (!known && this.contexts.size >= MOST_CLUSTERS)
       throw new BadInput(`ebb serves ${MOST_CLUSTERS} clusters at most.`);
     if (!isDeepStrictEqual(known, { ...context, name })) this.contexts.set(name, usable(context, name));

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { Failure } from '../../protocol/errors.ts';
 
@@ -56,7 +56,9 @@ function liveFolders(): string[] {
 
 /** A folder that lasts as long as this process. */
 export function createRunFolder(): string {
-  liveFolders();
+  // In a container that was restarted, the run before had this one's process id.
+  for (const stale of liveFolders().filter((path) => basename(path).startsWith(`${process.pid}-`)))
+    rmSync(stale, { recursive: true, force: true });
   const folder = mkdtempSync(join(runtimeFolder(), `${process.pid}-`));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   return folder;

@@ -3,6 +3,7 @@ export class Mailbox<Item> implements AsyncIterable<Item> {
   readonly #items: Item[] = [];
   readonly #limit: number;
   #closed = false;
+  #ended = false;
   #wake?: () => void;
 
   constructor(limit: number) {
@@ -22,9 +23,16 @@ export class Mailbox<Item> implements AsyncIterable<Item> {
     this.#wake?.();
   }
 
+  /** Unlike `close`, it lets the reader take what is left. */
+  end(): void {
+    this.#ended = true;
+    this.#wake?.();
+  }
+
   async *[Symbol.asyncIterator](): AsyncIterator<Item> {
     while (!this.#closed) {
       if (this.#items.length > 0) yield this.#items.shift()!;
+      else if (this.#ended) return;
       else await new Promise<void>((resolve) => (this.#wake = resolve));
     }
   }

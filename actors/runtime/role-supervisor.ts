@@ -26,6 +26,11 @@ export class RoleProcess {
     this.#supervised = supervise(role, () => this.#start(), log, role === 'executor' ? CLEAN_UP_MS : undefined);
   }
 
+  /** It has started, reached NATS and reported. */
+  get isUp(): boolean {
+    return this.report !== IDLE;
+  }
+
   /** Tells the process, and any that takes its place. */
   update(change: Partial<Assignment>): void {
     this.#assignment = { ...this.#assignment, ...change };

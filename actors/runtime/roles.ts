@@ -29,7 +29,12 @@ export const ROLES: Record<Role, (assignment: Assignment, updates: EventEmitter)
     const { namespace, dryRun, identity } = assignment;
     const pool = (await import('../../workers/pool.ts')).createPool(1);
     const { runExecutor } = await import('../executor/index.ts');
-    return connected(assignment, updates, (options) => runExecutor({ ...options, pool, namespace, dryRun, identity }));
+    const { recordingEvents } = await import('../executor/kube-events.ts');
+    return connected(assignment, updates, (options) =>
+      recordingEvents(options, (recordEvent) =>
+        runExecutor({ ...options, pool, namespace, dryRun, identity, recordEvent }),
+      ),
+    );
   },
 
   async monitor() {

@@ -126,7 +126,10 @@ test(
     start();
     const { nodes, cost, unpriced, pools, inFlight } = await waitFor('it', () => inventories[0]);
     assert.deepEqual([nodes, cost, unpriced], [3, 0.5, 1]);
-    assert.deepEqual(pools, [{ name: 'default', adopted: false, fenced: false, nodes: 0 }]);
+    assert.deepEqual(
+      pools.map(({ budget: _, ...pool }) => pool),
+      [{ name: 'default', adopted: false, fenced: false, nodes: 0 }],
+    );
     assert.deepEqual(
       inFlight.map(({ id, nodes }) => [id, nodes.map(({ name }) => name)]),
       [['c1', ['b', 'c']]],
