@@ -110,6 +110,36 @@ export const Inventory = Event.extend({
 });
 export type Inventory = z.infer<typeof Inventory>;
 
+const Load = z.object({ cpu: z.number(), memory: z.number(), pods: z.number() });
+
+/** CPU is in millicores, and memory in bytes. `marked` is due to go soon. */
+export const ListedNode = z.object({
+  name: z.string(),
+  pool: z.string().nullable(),
+  instanceType: z.string().nullable(),
+  zone: z.string().nullable(),
+  capacityType: z.string(),
+  price: z.number().nullable(),
+  allocatable: Load,
+  requested: Load,
+  state: z.enum(['starting', 'ready', 'not-ready', 'cordoned', 'marked', ...CommandRecord.shape.phase.options]),
+  /** Of the command that is removing it. */
+  reason: Reason.optional(),
+});
+export type ListedNode = z.infer<typeof ListedNode>;
+
+export const NodeList = Event.extend({ nodes: z.array(ListedNode) });
+export type NodeList = z.infer<typeof NodeList>;
+
+/** The cost from `time` on. `removed` nodes and the `saving` of finished commands count from the monitor's start. */
+export const TrendPoint = z.object({
+  time: z.iso.datetime(),
+  cost: z.number().nullable(),
+  removed: z.number(),
+  saving: z.number(),
+});
+export type TrendPoint = z.infer<typeof TrendPoint>;
+
 /** All that the monitor knows of a cluster. */
 export const Status = Event.extend({
   /** `null` until the cluster has been read. */
@@ -122,5 +152,7 @@ export const Status = Event.extend({
   blockers: z.array(Held),
   forecast: ExecutorReport.shape.forecast.extend({ hitRate: z.number().nullable() }),
   actors: z.array(Health.omit({ cluster: true })),
+  /** Oldest first, for up to a day. */
+  trend: z.array(TrendPoint),
 });
 export type Status = z.infer<typeof Status>;

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { KIND_NAMES } from '../../protocol/kubernetes/kinds.ts';
 import { stripObject } from '../../protocol/kubernetes/parse.ts';
 import { loadConfig } from '../files/config.ts';
@@ -6,6 +5,7 @@ import { COUNTS_FIELD } from '../files/documents.ts';
 import { connect } from '../kubernetes/client.ts';
 import { listEveryKind } from '../kubernetes/sources.ts';
 import type { DumpFlags } from './flags.ts';
+import { write } from './output.ts';
 
 /** Writes nothing until every list is in, so that a failure leaves no half of a dump. One object a line. */
 export async function dump(flags: DumpFlags): Promise<void> {
@@ -21,8 +21,4 @@ export async function dump(flags: DumpFlags): Promise<void> {
   await write(`{"apiVersion":"v1","kind":"List","${COUNTS_FIELD}":${JSON.stringify(counts)},"items":[`);
   for (const [index, { json }] of objects.entries()) await write(`${index > 0 ? ',' : ''}\n${json}`);
   await write('\n]}\n');
-}
-
-async function write(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }

@@ -1,4 +1,4 @@
-// The flags of each command, as `main.ts` parses them.
+// The flags of each command, as `usage/` parses them.
 import type { Role } from '../../protocol/events.ts';
 
 export type ClusterFlags = { kubeconfig?: string; context?: string };
@@ -19,8 +19,8 @@ export type PlanFlags = QuestionFlags & { waves?: number };
 export type ExplainFlags = QuestionFlags & { all?: boolean };
 export type ConfigFlags = ClusterFlags & OutputFlags & { config?: string; cluster?: string; schema?: boolean };
 export type DumpFlags = ClusterFlags & { config?: string };
-export type AdoptFlags = ClusterFlags & { config?: string; dryRun?: boolean };
-export type ReleaseFlags = AdoptFlags;
+export type ReleaseFlags = ClusterFlags & { config?: string; dryRun?: boolean };
+export type AdoptFlags = ReleaseFlags & OutputFlags & { yes?: boolean };
 
 export type NatsFlags = { nats?: string; natsCreds?: string; natsCa?: string; natsCert?: string; natsKey?: string };
 
@@ -55,4 +55,7 @@ export type DoctorFlags = ClusterFlags &
   OutputFlags &
   NatsFlags & { config?: string; catalog?: string; as?: string; dryRun?: boolean };
 
-export type StatusFlags = OutputFlags & NatsFlags & { context?: string[] };
+export type TopFlags = NatsFlags & { context?: string[] };
+export type StatusFlags = TopFlags & OutputFlags;
+/** `since` is in milliseconds since the epoch. */
+export type EventsFlags = StatusFlags & { since?: number; follow?: boolean; node?: string };

@@ -1,9 +1,15 @@
+import { once } from 'node:events';
 import type { OutputFlags } from './flags.ts';
 
 /** Writes `data` for a program, or else what `forPeople` makes of it. */
 export async function print({ output }: OutputFlags, data: object, forPeople: () => string): Promise<void> {
   const json = () => `${JSON.stringify(data, null, 2)}\n`;
   process.stdout.write(output === 'json' ? json() : output === 'yaml' ? await toYaml(data) : forPeople());
+}
+
+/** Waits for a slow reader, so that a long output is not held in memory. */
+export async function write(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
 
 export async function toYaml(data: unknown): Promise<string> {

@@ -4,6 +4,7 @@ import { Role, type Status } from '../../protocol/events.ts';
 import { describePause } from '../../protocol/pause.ts';
 import { plural } from '../files/words.ts';
 import { bold, dim, render, type Screen } from './report/screen.ts';
+import { aMonth, lapse, perMonth } from './report/words.ts';
 
 const MOST_LISTED = 8;
 
@@ -19,6 +20,7 @@ export function renderStatus(status: Status, screen: Screen): string {
     Pools: inventory ? pools(inventory) : [],
     Eligible: counted.length > 0 ? [counted.map((name) => `${name} ${eligible[name]}`).join(', ')] : [],
     'In flight': inventory ? inFlight(inventory) : [],
+    Removed: removed(status),
     Held: held(status),
     Forecast: forecast.hitRate === null ? [] : [`${landed} (${Math.round(100 * forecast.hitRate)}%)`],
     Actors: actors(status),
@@ -53,6 +55,14 @@ function inFlight({ inFlight }: Inventory): string[] {
     return `${reason}: ${removing}${launches.length > 0 ? `, for ${plural(launches.length, 'new node')}` : ''}`;
   });
   return lines.length > 0 ? shortened(lines) : ['nothing'];
+}
+
+function removed({ trend, time }: Status): string[] {
+  const [first, last] = [trend[0], trend.at(-1)];
+  if (!first || !last || last.removed === first.removed) return [];
+  const span = lapse(Math.min(86_400, (Date.parse(time) - Date.parse(first.time)) / 1000));
+  const saving = last.saving > first.saving ? `, saving ${aMonth(perMonth(last.saving - first.saving))}` : '';
+  return [`${plural(last.removed - first.removed, 'node')} in the last ${span}${saving}`];
 }
 
 /** A line for each reason, with one node as its example. */

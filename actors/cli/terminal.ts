@@ -10,3 +10,6 @@ export const printable = (text: string): string =>
 export const printableLines = (text: string): string => text.split(/\r?\n/).map(printable).join('\n');
 
 export const say = (text: string): void => void process.stdout.write(`${printableLines(text)}\n`);
+
+/** A remark that is no part of the output. */
+export const note = (text: string): void => void process.stderr.write(`ebb: ${printableLines(text)}\n`);

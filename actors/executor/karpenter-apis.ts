@@ -8,7 +8,6 @@ import { nodeClaim } from '../../protocol/karpenter/node-claim.ts';
 import { NodePool } from '../../protocol/karpenter/node-pool.ts';
 import * as provisioner from '../../protocol/karpenter/provisioner-handover.ts';
 import { Provisioner, rehash } from '../../protocol/karpenter/provisioner.ts';
-import { ADOPTED, CARRIED } from '../../protocol/names.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
 import { listAll } from '../kubernetes/list.ts';
 import type { Step } from './provider.ts';
@@ -16,8 +15,8 @@ import type { Step } from './provider.ts';
 export type KarpenterApi = {
   pool: 'NodePool' | 'Provisioner';
   claim: 'NodeClaim' | 'Machine';
-  /** What a manifest of an adopted pool has to say. */
-  manifest: string;
+  /** The merge patch that would have made an adopted pool what it is. */
+  asAdopted(pool: unknown): object;
   claimFor(
     pool: unknown,
     launch: Launch,
@@ -32,7 +31,7 @@ export type KarpenterApi = {
 const v1: KarpenterApi = {
   pool: 'NodePool',
   claim: 'NodeClaim',
-  manifest: `the annotation ${ADOPTED}: "true" and the budget nodes: "0"`,
+  asAdopted: (pool) => nodePool.asAdopted(NodePool.parse(pool)),
   claimFor: (pool, launch, command) => nodeClaim(NodePool.parse(pool), launch, command),
   edit: (pool, step) => ({ ...nodePool, tend: () => undefined })[step](NodePool.parse(pool)),
 };
@@ -47,7 +46,7 @@ const Settings = z.object({
 const v1alpha5: KarpenterApi = {
   pool: 'Provisioner',
   claim: 'Machine',
-  manifest: `the annotations ${ADOPTED} and ${CARRIED} in place of its TTLs and consolidation`,
+  asAdopted: (pool) => provisioner.asAdopted(Provisioner.parse(pool)),
   claimFor: (pool, launch, command) => ({ claim: machine(Provisioner.parse(pool), launch, command) }),
   edit: (pool, step) => ({ ...provisioner, tend: rehash })[step](Provisioner.parse(pool)),
 

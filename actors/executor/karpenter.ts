@@ -112,7 +112,7 @@ export function karpenter(kube: KubeClient): Provider {
         const isWanted = step !== 'tend' || factOf(api.pool, object)!.adopted;
         const patch = isWanted ? api.edit(object, step) : undefined;
         if (patch && !dryRun) await kube.patch({ ...all(api.pool), name }, patch);
-        return { patch, title: `${api.pool} ${name}`, manifest: api.manifest };
+        return { patch, title: `${api.pool} ${name}`, pool: object, api };
       }),
   };
 }

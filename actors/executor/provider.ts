@@ -14,8 +14,13 @@ export type Order = () => Promise<ClaimFact>;
 /** The steps of a hand-over, and `tend`, which brings an adopted pool's hash up to date. */
 export type Step = 'adopt' | 'standDown' | 'handBack' | 'tend';
 
-/** `patch` is absent if the step was already done. `title` names the pool, and `manifest` the edits, for people. */
-export type PoolEdit = { patch: object | undefined; title: string; manifest: string };
+/** `patch` is absent if the step was already done. `title` names the `pool`, which is as it was read. */
+export type PoolEdit = {
+  patch: object | undefined;
+  title: string;
+  pool: unknown;
+  api: { asAdopted(pool: unknown): object };
+};
 
 /** Every read goes to the API, not to the snapshot. */
 export type Provider = {

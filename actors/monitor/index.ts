@@ -18,7 +18,9 @@ export async function runMonitor({ cluster, bus, clock, signal }: MonitorOptions
   }
 
   await Promise.all([
-    each(subjects.inventory(cluster), 16, (inventory) => (view.inventory = inventory)),
+    each(subjects.inventory(cluster), 16, (inventory) => view.noteInventory(inventory, clock.now())),
+    each(subjects.decisions(cluster), 1024, (decision) => view.trend.noteDecision(decision)),
+    each(subjects.progress(cluster), 4096, (progress) => view.trend.noteProgress(progress)),
     each(subjects.proposals(cluster), 16, (proposal) => view.noteProposal(proposal)),
     each(subjects.executorReport(cluster), 16, (report) => view.noteReport(report, clock.now())),
     each(subjects.health(cluster), 256, (health) => view.noteHealth(health, clock.now())),

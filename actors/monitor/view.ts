@@ -2,6 +2,7 @@
 import type { Blocker, Deprovisioner, Proposal } from '../../protocol/command.ts';
 import { stamp, type ExecutorReport, type Health, type Inventory, type Status } from '../../protocol/events.ts';
 import { REPORT_MS } from '../../protocol/subjects.ts';
+import { Trend } from './trend.ts';
 
 const SILENT_MS = 5 * REPORT_MS;
 const MOST_ACTORS = 64;
@@ -9,10 +10,16 @@ const MOST_ACTORS = 64;
 const MOST_BLOCKERS = 200;
 
 export class ClusterView {
-  inventory?: Inventory;
+  readonly trend = new Trend();
   readonly #proposals = new Map<Deprovisioner, Pick<Proposal, 'eligible' | 'kept'>>();
   readonly #actors = new Map<string, { health: Health; heardAt: number }>();
+  #inventory?: Inventory;
   #executor?: { report: ExecutorReport; heardAt: number };
+
+  noteInventory(inventory: Inventory, now: number): void {
+    this.#inventory = inventory;
+    this.trend.noteCost(inventory.cost, now);
+  }
 
   noteProposal({ from, eligible, kept }: Proposal): void {
     this.#proposals.set(from, { eligible, kept });
@@ -41,7 +48,7 @@ export class ClusterView {
     for (const { code } of blockers) blocked[code] = (blocked[code] ?? 0) + 1;
     return {
       ...stamp(cluster, now),
-      inventory: this.inventory ? withoutCluster(this.inventory) : null,
+      inventory: this.#inventory ? withoutCluster(this.#inventory) : null,
       dryRun: report?.dryRun ?? false,
       eligible: Object.fromEntries([...this.#proposals].map(([from, { eligible }]) => [from, eligible])),
       blocked,
@@ -51,6 +58,7 @@ export class ClusterView {
         ...withoutCluster(health),
         state: health.state !== 'stopped' && now - heardAt > SILENT_MS ? 'silent' : health.state,
       })),
+      trend: this.trend.points,
     };
   }
 

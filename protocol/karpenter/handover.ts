@@ -43,6 +43,8 @@ export function adopt(pool: NodePool) {
   return edit(pool, 'true', [...budgets, FENCE]);
 }
 
+export const asAdopted = (pool: NodePool) => edit(pool, 'true', pool.spec.disruption?.budgets);
+
 /** The first half of a release: a running fleet stands down, while Karpenter stays fenced out. */
 export const standDown = (pool: NodePool) => (mark(pool) === 'true' ? edit(pool, RELEASING) : undefined);
 

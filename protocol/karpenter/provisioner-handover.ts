@@ -23,11 +23,15 @@ function allSwitches({ metadata: { name, annotations }, spec }: Provisioner): Sw
 }
 
 export function adopt(provisioner: Provisioner) {
-  const on = Object.keys(switchesIn(provisioner.spec));
-  const carried = JSON.stringify(allSwitches(provisioner));
-  if (mark(provisioner) === 'true' && on.length === 0) return undefined;
-  const annotations = { [ADOPTED]: 'true', [CARRIED]: carried, ...hashesOf(provisioner) };
-  return edit(provisioner, annotations, Object.fromEntries(on.map((field) => [field, null])));
+  const patch = asAdopted(provisioner);
+  return mark(provisioner) === 'true' && Object.keys(switchesIn(provisioner.spec)).length === 0 ? undefined : patch;
+}
+
+export function asAdopted(provisioner: Provisioner) {
+  const switches = allSwitches(provisioner);
+  const annotations = { [ADOPTED]: 'true', [CARRIED]: JSON.stringify(switches), ...hashesOf(provisioner) };
+  const fields = Object.keys({ ...switches, ...switchesIn(provisioner.spec) });
+  return edit(provisioner, annotations, Object.fromEntries(fields.map((field) => [field, null])));
 }
 
 export const standDown = (provisioner: Provisioner) =>

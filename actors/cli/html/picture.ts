@@ -8,7 +8,8 @@ import type { Fate, Story } from './page/story.ts';
 
 export const FATES: Record<Fate, string> = { held: 'Held', stays: 'Stays', new: 'New', goes: 'Goes' };
 const ORDER = Object.keys(FATES);
-const MOST_NAMED = 24;
+/** Tiles carry their names where there are few, and they take up this share of a row. */
+const [MOST_NAMED, LEAST_NAMED_WIDTH] = [24, 0.12];
 
 type Tile = { index: number; node: PlannedNode; fate: Fate; size: number };
 
@@ -21,15 +22,16 @@ export function picture({ nodes, cost, prices }: PlanReport, stories: Story[]): 
     .sort((a, b) => ORDER.indexOf(a.fate) - ORDER.indexOf(b.fate) || b.size - a.size);
   const sides = { before: tiles.filter(({ node }) => node.before), after: tiles.filter(({ node }) => node.after) };
   const count = Math.max(sides.before.length, sides.after.length);
-  const rows = Math.ceil(Math.sqrt(count) / 1.6);
+  const rows = Math.max(1, Math.floor(Math.sqrt(count) / 1.5));
   // One scale for both sides, so that the room left over is what is saved.
   const total = Math.max(...Object.values(sides).map((side) => sum(side.map(({ size }) => size))));
-  const rowSize = tiles.reduce((most, { size }) => Math.max(most, size), total / rows) || 1;
+  const rowSize = tiles.reduce((most, { size }) => Math.max(most, size), (1.02 * total) / rows) || 1;
 
   const tile = ({ index, node, fate, size }: Tile, when: When) => {
     const full = Math.max(requestedShare([node], when, 'cpu') ?? 0, requestedShare([node], when, 'memory') ?? 0);
     const style = `width:${((100 * size) / rowSize).toFixed(2)}%;--full:${Math.round(100 * Math.min(1, full))}%`;
-    return html`<i class="${fate}" data-node="${index}" style="${style}">${count <= MOST_NAMED && node.name}</i>`;
+    const label = count <= MOST_NAMED && size / rowSize >= LEAST_NAMED_WIDTH && html`<span>${node.name}</span>`;
+    return html`<i class="${fate}" data-node="${index}" style="${style}">${label}</i>`;
   };
   const side = (when: When, title: string) => {
     const label = `${plural(sides[when].length, 'node')}, ${aMonth(perMonth(cost[when]), prices)}`;
@@ -42,7 +44,7 @@ export function picture({ nodes, cost, prices }: PlanReport, stories: Story[]): 
     const those = tiles.filter((one) => one.fate === fate).length;
     return those > 0 && html`<li><span class="fate ${fate}">${title}</span> ${grouped(those)}</li>`;
   });
-  const height = Math.max(7, Math.min(72, Math.round(330 / rows)));
+  const height = Math.max(7, Math.min(96, Math.round(330 / rows)));
   return html`<section>
     <h2>Nodes, now and after</h2>
     <p class="note">

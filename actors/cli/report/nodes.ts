@@ -1,9 +1,9 @@
 // Every node of a plan, as it is now and as it would be at the end.
 import type { ClusterState } from '../../../protocol/cluster/state.ts';
 import type { Command } from '../../../protocol/command.ts';
-import { INSTANCE_TYPE, ZONE } from '../../../protocol/names.ts';
 import { compareText } from '../../../protocol/selectors.ts';
-import { capacityTypeOf, PriceList, wellKnown } from '../../../workers/market/price-list.ts';
+import { nodeSheet } from '../../../workers/market/node-sheet.ts';
+import { PriceList } from '../../../workers/market/price-list.ts';
 import { addLoad, loadOf, loadsOf, type Load } from '../../../workers/rules/load.ts';
 import type { Machine } from '../../../workers/rules/machines.ts';
 import { monthly } from './prices.ts';
@@ -12,32 +12,16 @@ import { sum } from './words.ts';
 export type When = 'before' | 'after';
 
 /** `before` and `after` are what its pods request, and `null` while the node is not there. */
-export type PlannedNode = Record<When, Load | null> & {
-  name: string;
-  pool: string | null;
-  instanceType: string | null;
-  zone: string | null;
-  capacityType: string;
-  monthlyCost: number | null;
-  allocatable: Load;
-};
+export type PlannedNode = ReturnType<typeof nodeSheet> & Record<When, Load | null> & { monthlyCost: number | null };
 
 export function plannedNodes(state: ClusterState, machines: Machine[], commands: Command[]): PlannedNode[] {
   const [prices, loads] = [new PriceList(state, machines, 'preview'), loadsOf(state)];
   const nodes = new Map<string, PlannedNode>();
-  for (const { name, node, pool, poolName } of machines) {
+  for (const machine of machines) {
+    const { name, node, pool } = machine;
     if (!node) continue;
-    nodes.set(name, {
-      name,
-      pool: poolName ?? null,
-      instanceType: wellKnown(node.labels, INSTANCE_TYPE) ?? null,
-      zone: wellKnown(node.labels, ZONE) ?? null,
-      capacityType: capacityTypeOf(node.labels),
-      monthlyCost: monthly(prices.priceOf(pool, node.labels)),
-      allocatable: loadOf(node.allocatable),
-      before: loads.get(name)!,
-      after: loadOf(loads.get(name)),
-    });
+    const [monthlyCost, before] = [monthly(prices.priceOf(pool, node.labels)), loads.get(name)!];
+    nodes.set(name, { ...nodeSheet(machine), monthlyCost, before, after: loadOf(before) });
   }
 
   const liveSizes = new Map(Array.from(nodes.values(), (node) => [node.instanceType, node.allocatable]));

@@ -1,7 +1,7 @@
 // The page's only script: searches the nodes. It runs in the browser as it is, so its types are in comments.
 /** @import { Story } from './story.ts' */
 
-const PAGE_LENGTH = 25;
+const PAGE_LENGTH = 15;
 const ORDER = ['held', 'stays', 'goes', 'new'];
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -16,7 +16,8 @@ const entries = stories
   .toSorted((a, b) => ORDER.indexOf(a.fate) - ORDER.indexOf(b.fate) || collator.compare(a.name, b.name))
   .map((story) => {
     const { name, type, cause, why, facts, pods } = story;
-    return { story, text: [name, type, cause, why, facts[0], ...pods].join('\n').toLowerCase() };
+    const podNames = pods.map((line) => line.split(' ')[0]);
+    return { story, text: [name, type, cause, why, facts[0], ...podNames].join('\n').toLowerCase() };
   });
 
 /** @type {Story[]} */
