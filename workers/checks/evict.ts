@@ -103,15 +103,19 @@ export function evict(world: World, { willing }: Tasks['evict']['input'], hinted
     return [all, new Map(all.order.map((pod) => [pod, pod.node!]))] as const;
   });
   const picked = (pods: readonly SimPod[]) => cluster.tentatively(() => pick(world, pods, willing));
+  // A workload that moves a few pods at a time sets the pace of a whole drain, so its turn must not go unused.
+  const queued = new Set(willing.flatMap(({ pods, allowed }) => (pods.length > 2 * allowed ? pods : [])));
+  const isQueued = ({ key }: SimPod) => Number(queued.has(key));
   // Equals keep the forecast's order, so a workload's one eviction goes to the node that has waited longest.
-  const batch = picked([
-    ...hardestFirst(
-      world,
-      forecast.order.filter((pod) => !follows(pod)),
-      () => 0,
-    ),
-    ...forecast.order.filter(follows),
-  ]);
+  const leaders = hardestFirst(
+    world,
+    forecast.order.filter((pod) => !follows(pod)),
+    () => 0,
+  );
+  const sure = new Set(
+    picked([...leaders.toSorted((a, b) => isQueued(b) - isQueued(a)), ...forecast.order.filter(follows)]),
+  );
+  const batch = [...leaders, ...forecast.order.filter(follows)].filter((pod) => sure.has(pod));
   let landed = rehearse(world, batch, forecast, hinted);
   if (!landed) {
     // The first pod of the forecast overtakes none, so it can always go.

@@ -3,19 +3,37 @@ import { CPU, MEMORY } from '../simulator/model.ts';
 import { needsRoom } from '../world/drain.ts';
 import type { Candidate, Problem } from './problem.ts';
 import type { Strategy } from './strategy.ts';
+import { urgencyOf } from './survivors.ts';
 import { demandOf, type Vector } from './vectors.ts';
 
 /** A node is full once it has less than this share of an average pod left, of either resource. */
 const FULL = 0.25;
-/** The budget shrinks with the pool, so the last waves are slow. This share of the nodes, the least urgent, is kept for them. */
-const REAR = 0.2;
+/**
+ * The last nodes to go should be cheap, since the budget has shrunk with the pool by then, and have small pods, since
+ * only gaps are left. So many are kept for the end: a share of those that go, or of those that stay if that is more.
+ */
+const REAR = { ofDoomed: 0.2, ofStaying: 0.5, largeFirst: 0.45 };
 
-/** Returns a function that brings to `at` the node, of the next few, whose pods best even out the room that is left. */
-export function lineup({ world, worth }: Problem, doomed: readonly Candidate[], { lookahead, thrift }: Strategy) {
+function rearOf({ worth, hosts }: Problem, doomed: readonly Candidate[]): Set<Candidate> {
+  const size = Math.max(REAR.ofDoomed * doomed.length, REAR.ofStaying * (hosts.length - doomed.length));
+  return new Set(
+    doomed
+      .filter(({ reason }) => reason === doomed.at(-1)!.reason && reason !== 'expired')
+      .map((candidate) => ({ candidate, urgency: urgencyOf(worth, candidate.host, REAR.largeFirst) }))
+      .filter(({ urgency }) => urgency > 0)
+      .sort((a, b) => a.urgency - b.urgency)
+      .slice(0, size)
+      .map(({ candidate }) => candidate),
+  );
+}
+
+/** `pick` brings to `at` the node, of the next few in `order`, whose pods best even out the room that is left. */
+export function lineup(problem: Problem, doomed: readonly Candidate[], { lookahead, thrift }: Strategy) {
+  const { world, worth } = problem;
   const [podCpu, podMemory] = [worth.averagePod[CPU]! || 1, worth.averagePod[MEMORY]! || 1];
   const leanOf = (amounts: Vector) => amounts[CPU]! / podCpu - amounts[MEMORY]! / podMemory;
   const choices = Math.ceil(lookahead * Math.sqrt(doomed.length));
-  const rear = new Set(doomed.slice(Math.ceil((1 - REAR) * doomed.length)));
+  const rear = rearOf(problem, doomed);
   // Expired nodes keep their order, and empty ones stay in front.
   const leans = new Map<Candidate, number>();
   for (const candidate of doomed) {
@@ -34,7 +52,7 @@ export function lineup({ world, worth }: Problem, doomed: readonly Candidate[], 
     return lean;
   }
 
-  return (queue: Candidate[], at: number): void => {
+  function pick(queue: Candidate[], at: number): void {
     const head = queue[at]!;
     if (!leans.has(head)) return;
     const wanted = leanOfRoom();
@@ -47,5 +65,7 @@ export function lineup({ world, worth }: Problem, doomed: readonly Candidate[], 
     }
     const chosen = queue[best]!;
     queue.copyWithin(at + 1, at, best)[at] = chosen;
-  };
+  }
+
+  return { order: doomed.toSorted((a, b) => Number(rear.has(a)) - Number(rear.has(b))), pick };
 }

@@ -70,10 +70,8 @@ export class Rollout {
         countIn({ host, reason }, 1);
       }
     };
-    const hooks = {
-      beforeWave: markAhead,
-      beforeTurn: lineup(this.#problem, doomed, this.#strategy),
-    };
+    const { order, pick } = lineup(this.#problem, doomed, this.#strategy);
+    const hooks = { beforeWave: markAhead, beforeTurn: pick };
     const attempt = (candidate: Candidate) => {
       const { host } = candidate;
       countIn(candidate, -1);
@@ -95,7 +93,7 @@ export class Rollout {
     if (noneInFlight && this.#strategy.buys && !doomed.some(({ reason }) => mustGo(reason)))
       this.#inWaves(emptiestFirst(this.#problem, doomed), whileBooting, hooks);
     const unreached = this.#inWaves(
-      doomed.filter(({ host }) => host.sim.present),
+      order.filter(({ host }) => host.sim.present),
       attempt,
       hooks,
     );

@@ -9,6 +9,7 @@ import type { Host } from '../world/world.ts';
 import type { Candidate, Problem } from './problem.ts';
 import type { Strategy } from './strategy.ts';
 import { demandOf, timesIn, type Vector } from './vectors.ts';
+import type { Worth } from './worth.ts';
 
 /** The worth of the pods that free room is expected to take, if they come in this mix. */
 export function expectedFill({ worth }: Problem, free: Vector, mix: Vector, { gap, optimism }: Strategy): number {
@@ -80,18 +81,23 @@ function doomedInPool(
   return doomed;
 }
 
+/** Its price or, with a `largeFirst` of 1, the size of its largest pod. */
+export function urgencyOf(worth: Worth, host: Host, largeFirst: number): number {
+  const largest = host.sim.pods.reduce(
+    (most, pod) => (needsRoom(pod) ? Math.max(most, worth.of(pod.cls.successor.amounts)) : most),
+    0,
+  );
+  return largest ** largeFirst * worth.hostPrice(host) ** (1 - largeFirst);
+}
+
 /** By precedence; then the longest overdue, the empty before the rest; then those that save most and pack worst if late. */
 export function inTurn({ worth, standing }: Problem, candidates: Candidate[], { largeFirst }: Strategy): Candidate[] {
   const keyed = candidates.map((candidate) => {
     const { host, reason } = candidate;
-    const largest = host.sim.pods.reduce(
-      (most, pod) => (needsRoom(pod) ? Math.max(most, worth.of(pod.cls.successor.amounts)) : most),
-      0,
-    );
     // Nodes that drift together get their conditions a few seconds apart, which is no reason to order them.
     const due =
       reason === 'drifted' ? Math.floor(dueAt(host.machine!, reason) / 3_600_000) : dueAt(host.machine!, reason);
-    const urgency = largest ** largeFirst * worth.hostPrice(host) ** (1 - largeFirst);
+    const urgency = urgencyOf(worth, host, largeFirst);
     return {
       candidate,
       keys: [Object.keys(DEPROVISIONER_OF).indexOf(reason), standing.isEmpty(host) ? 0 : 1, due, -urgency],

@@ -18,7 +18,7 @@ const LEAST_SAVING = 0.12;
 /** Between plans that are worth it, an eviction counts for this share. */
 const TOLL = 0.04;
 /** A plan that moves nearly every pod of a large cluster has to be worth much more than one that leaves a fifth alone. */
-const [OVERHAUL_SHARE, LEAST_OVERHAUL, OVERHAUL_TOLL] = [0.825, 100, 1];
+const [OVERHAUL_SHARE, LEAST_OVERHAUL, OVERHAUL_TOLL] = [0.81, 100, 1];
 
 /** What its pods would leave if they all went. */
 export const roomOf = ({ pods, free }: SimNode) =>

@@ -1,8 +1,8 @@
 // The pod classes of a cluster, and the ways to look them up.
-import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../../protocol/cluster/facts.ts';
 import type { Labels, PodShape, PodTerm, Resources, Selector, Size } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
+import { isSame } from '../../protocol/same.ts';
 import { compareText, coversNamespace } from '../../protocol/selectors.ts';
 import { append, LabelIndex, SelectorIndex } from '../rules/label-index.ts';
 import type { Demand, PodClass } from './model.ts';
@@ -68,7 +68,7 @@ export class Classes {
 
   /** For a shape that is a copy, such as one that came with a task. */
   equalTo(shape: PodShape): PodClass | undefined {
-    return this.ownedBy(ownerKey(shape)).find((cls) => isDeepStrictEqual(cls.shape, shape));
+    return this.ownedBy(ownerKey(shape)).find((cls) => isSame(cls.shape, shape));
   }
 
   /** `owner` is a key of the table of workloads. */
