@@ -20,7 +20,7 @@ import { Ledger } from './ledger.ts';
 import { shareStages } from './stages.ts';
 
 /** A change after a quiet spell goes at once. Those that follow it within this time share a frame. */
-const BATCH_MS = 20;
+const BATCH_MS = 50;
 /** Watches break and mend all the time. Only a doubt that lasts is worth a line in the log. */
 const WARN_AFTER_MS = 3000;
 

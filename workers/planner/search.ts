@@ -89,15 +89,19 @@ export async function searchAfresh(search: Search, caution = 1): Promise<Tried> 
   );
   const effort = EFFORT[search.situation.mode];
   const moves = () => tried.reduce((sum, { outcome }) => sum + outcome.evictions, 0);
+  const costs = () => new Set(tried.map(({ outcome }) => outcome.cost)).size;
   for (let round = 0; round < effort.rounds && moves() < effort.moves; round++) {
     const leader = ranked(tried).find(({ strategy, outcome }) => strategy.buys && outcome.evictions > 0)?.strategy;
     if (!leader) break;
+    const known = costs();
     tried.push(
       ...(await tryAll(
         search,
         Array.from({ length: VARIANTS_PER_ROUND }, (_, index) => variantOf(leader, tried.length + index)),
       )),
     );
+    // A small cluster has few end states, and they are soon all known.
+    if (costs() === known) break;
   }
   const finalists = ranked(tried)
     .slice(0, moves() < effort.moves ? FINALISTS : 1)
