@@ -108,6 +108,9 @@ export const subjects = {
   snapshotWanted: (cluster: string) => subject(at(cluster, 'ask.snapshot'), msgpack, Empty),
   /** All four deprovisioners' proposals: `from` tells them apart. */
   proposals: (cluster: string) => subject(at(cluster, 'selectors.proposal'), msgpack, Proposal),
+  /** The fifth selector's pods, as `namespace/name`. */
+  misplaced: (cluster: string) =>
+    subject(at(cluster, 'selectors.misplaced'), msgpack, z.object({ pods: z.array(z.string()).max(100) })),
 
   inventory: (cluster: Scope) => subject(at(cluster, 'ingest.inventory'), json, Inventory),
   decisions: (cluster: Scope) => subject(at(cluster, 'executor.decision'), json, Decision),

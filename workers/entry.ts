@@ -1,8 +1,10 @@
 // What each Piscina thread runs.
 import { admit } from './checks/admit.ts';
+import { closing } from './checks/closing.ts';
 import { due, replace } from './checks/due.ts';
 import { evict } from './checks/evict.ts';
 import { explain } from './checks/explain.ts';
+import { misplaced } from './checks/misplaced.ts';
 import { start } from './checks/start.ts';
 import { plan, propose, tryStrategies } from './planner/tasks.ts';
 import { Hints, type Chooser } from './simulator/hints.ts';
@@ -19,9 +21,11 @@ type Handler<Name extends keyof Tasks> = (
 ) => Tasks[Name]['output'];
 const HANDLERS: { [Name in keyof Tasks]: Handler<Name> } = {
   admit,
+  closing,
   due,
   evict,
   explain,
+  misplaced,
   overflowing: ({ scheduler }) => scheduler.noRoom.overflowingControllers,
   plan,
   propose,

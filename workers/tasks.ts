@@ -2,6 +2,7 @@
 import type { PodShape } from '../protocol/cluster/scheduling.ts';
 import type { Blocker, Command, CommandRecord, Kept, Move, Proposal, Reason } from '../protocol/command.ts';
 import type { Outcome, Strategy, Tried } from './planner/strategy.ts';
+import type { NextWindow } from './rules/controls/windows.ts';
 
 /** A log of encoded frames in shared memory. A worker decodes only the bytes that it has not yet seen. */
 export type SharedSnapshot = { cluster: string; log: string; buffer: SharedArrayBuffer; length: number };
@@ -35,12 +36,28 @@ export type Plan = {
   waves: Command[][];
   /** Every node of today that is still there at the end. */
   kept: Kept[];
+  windows: NextWindow[];
+  misplaced: Tasks['misplaced']['output'];
 };
 
 /** The next steps to an end state, and all the nodes that it is without. */
 export type Way = Omit<Proposal, 'from' | 'basedOn'> & { doomed: string[] };
 
+/** `rule` is what it breaks on its node. `to` is where it would land, or `null` if there is no better place. */
+export type Misplaced = {
+  pod: string;
+  node: string;
+  code: Blocker['code'];
+  rule: string;
+  to: string | null;
+  held?: Blocker | undefined;
+};
+
 export type Tasks = {
+  /** Among these pods, or all. Each is judged alone, and those that could move come first. `more` are not listed. */
+  misplaced: { input: { pods?: string[] }; output: { pods: Misplaced[]; more: number } };
+  /** The nodes that should be closed to new pods until their Jobs end, and since when they have been. */
+  closing: { input: null; output: { uid: string; since: number | undefined }[] };
   tryStrategies: { input: { strategies: Strategy[] }; output: Outcome[] };
   plan: { input: { strategy: Strategy; waves?: number | undefined }; output: Plan };
   /** The proposal of the best of these strategies, of which one must be sound. */

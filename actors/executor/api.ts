@@ -5,6 +5,7 @@ import type { CommandRecord } from '../../protocol/command.ts';
 import { DRAIN_TAINT, MARK_TAINT, PLAIN_TAINTS, RECORD } from '../../protocol/names.ts';
 import { usualKey } from '../../protocol/reduce/node.ts';
 import { Reducer } from '../../protocol/reduce/reducer.ts';
+import { closedAt } from '../../workers/rules/controls/jobs.ts';
 import { hasStatus, unlessMissing, type KubeClient } from '../kubernetes/client.ts';
 import { listAll } from '../kubernetes/list.ts';
 
@@ -35,7 +36,13 @@ export async function retryConflicts<T>(attempt: () => Promise<T>): Promise<T> {
 }
 
 /** All that ebb ever writes on a node. What is left out stays as it is. */
-export type NodeEdit = { record?: CommandRecord | null; marked?: boolean; drained?: boolean };
+export type NodeEdit = {
+  record?: CommandRecord | null;
+  marked?: boolean;
+  /** When it was closed to new pods, which makes its mark hard. */
+  closed?: number | null;
+  drained?: boolean;
+};
 export const UNTOUCHED: NodeEdit = { record: null, marked: false, drained: false };
 
 export const isMarked = (node: NodeFact) => node.taints.some(({ key }) => key === MARK_TAINT);
@@ -46,7 +53,7 @@ export const recordOf = (node: NodeFact | undefined) => (node?.record === 'unrea
 /** Equal for two versions of a node if ebb's part of them is. */
 export const ownPart = (node: NodeFact) => {
   const record = recordOf(node);
-  return [node.uid, isMarked(node), isDrained(node), record?.id, record?.phase, record?.since].join();
+  return [node.uid, isMarked(node), closedAt(node), isDrained(node), record?.id, record?.phase, record?.since].join();
 };
 
 // Loose, because the list is replaced whole and others' taints must go back as they came.
@@ -58,12 +65,16 @@ const Editable = z.object({
 function patchFor(object: unknown, node: NodeFact, edit: NodeEdit) {
   const { metadata, spec } = Editable.parse(object);
   const { record, marked = isMarked(node), drained = isDrained(node) } = edit;
+  const closed = edit.closed === undefined ? closedAt(node) : (edit.closed ?? undefined);
+  const sameMark = marked === isMarked(node) && (!marked || closed === closedAt(node));
   const sameRecord = record === undefined || (record === null && node.record === undefined);
-  if (sameRecord && marked === isMarked(node) && drained === isDrained(node)) return undefined;
+  if (sameRecord && sameMark && drained === isDrained(node)) return undefined;
   const keyOf = (usual: keyof typeof PLAIN_TAINTS) => (node.pool === undefined ? PLAIN_TAINTS[usual] : usual);
+  const mark =
+    closed === undefined ? { effect: 'PreferNoSchedule' } : { effect: 'NoSchedule', value: `${closed / 1000}` };
   const taints = [
     ...spec.taints.filter(({ key }) => ![MARK_TAINT, DRAIN_TAINT].includes(usualKey(key))),
-    ...(marked ? [{ key: keyOf(MARK_TAINT), effect: 'PreferNoSchedule' }] : []),
+    ...(marked ? [{ key: keyOf(MARK_TAINT), ...mark }] : []),
     ...(drained ? [{ key: keyOf(DRAIN_TAINT), effect: 'NoSchedule' }] : []),
   ];
   return {

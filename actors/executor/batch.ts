@@ -1,6 +1,7 @@
 // Which of the proposed commands the budgets have room for now. Whether they are sound is for the simulator to say.
 import type { Blocker, Command, Proposal, Reason } from '../../protocol/command.ts';
 import type { Places } from '../../workers/rules/budgets.ts';
+import { Quotas } from '../../workers/rules/controls/quotas.ts';
 import type { Machine } from '../../workers/rules/machines.ts';
 import { LaunchAhead } from './launch-ahead.ts';
 import { restrict, type Proposed } from './proposals.ts';
@@ -41,7 +42,7 @@ function keepsPlace(machine: Machine, view: View): boolean {
 export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Input): Batch {
   const batch: Batch = { chosen: [], held: new Map() };
   const places = view.places();
-  const ahead = new LaunchAhead(view);
+  const [ahead, quotas] = [new LaunchAhead(view), new Quotas(view.controls.scene)];
   const inFlight = new Set(view.removals.map(({ record }) => record.id));
   const taken = new Set<string>();
   /** Places that nothing will free, by pool. */
@@ -70,6 +71,13 @@ export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Inp
     // A replacement is empty until its command's pods arrive.
     if (inFlight.has(machine.claim?.command ?? '')) return false;
     return !hold(name, view.nodeVeto(machine, reason) ?? view.backingOff(machine));
+  }
+
+  function takeQuota(name: string, reason: Reason, getsPlace: typeof takePlace): boolean {
+    const about = { machine: view.machine(name)!, occasion: reason };
+    if (hold(name, quotas.refusal(about)) || !getsPlace(name, reason)) return false;
+    quotas.take(about);
+    return true;
   }
 
   function takePlace(name: string, reason: Reason): boolean {
@@ -111,7 +119,7 @@ export function chooseBatch(view: View, { queue, startable, knowsLaunches }: Inp
     const { reason, launch } = proposed.command;
     const distinct = new Set(proposed.command.remove.map(({ name }) => name)).size === proposed.command.remove.length;
     let command = distinct ? restrict(proposed.command, (node) => isFree(node, reason)) : undefined;
-    if (command && launch.length === 0) command = restrict(command, ({ name }) => getsPlace(name, reason));
+    if (command && launch.length === 0) command = restrict(command, ({ name }) => takeQuota(name, reason, getsPlace));
     if (!command || (launch.length > 0 && !mayLaunch(command, proposed.proposal))) continue;
     batch.chosen.push({ ...proposed, command });
     for (const { name } of command.remove) taken.add(name);

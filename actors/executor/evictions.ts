@@ -1,6 +1,6 @@
 // Follows each evicted pod until its successor is bound: for pacing, for the simulator, and to judge the forecast.
 import type { PdbFact, PodFact } from '../../protocol/cluster/facts.ts';
-import type { Reason } from '../../protocol/command.ts';
+import type { Occasion } from '../../protocol/policy/settings.ts';
 import { append } from '../../workers/rules/label-index.ts';
 import { pdbName } from '../../workers/rules/vetoes.ts';
 import type { Recent } from '../../workers/tasks.ts';
@@ -16,7 +16,7 @@ const UNSCHEDULABLE_MS = 3000;
 type Eviction = {
   pod: PodFact;
   workload: string;
-  reason: Reason;
+  reason: Occasion;
   forecast: string | undefined;
   at: number;
   /** When the snapshot last showed the pod. */
@@ -34,7 +34,7 @@ export class Evictions {
   readonly #known = new Map<string, Set<string>>();
   #charges: { pdb: PdbFact; at: number }[] = [];
 
-  add(pod: PodFact, reason: Reason, forecast: string | undefined, view: View): void {
+  add(pod: PodFact, reason: Occasion, forecast: string | undefined, view: View): void {
     const workload = view.pods.workloadOf(pod);
     if (!this.#known.has(workload))
       this.#known.set(workload, new Set(view.pods.podsOf(workload).map(({ uid }) => uid)));

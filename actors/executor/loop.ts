@@ -1,6 +1,9 @@
 // One pass over the cluster. It only starts jobs, so it takes no longer than it takes to look.
 import { Admission } from './admission.ts';
 import { hasCaughtUp } from './catch-up.ts';
+import { bookDrains } from './controls/books.ts';
+import { Misplacement } from './controls/misplacement.ts';
+import { Staging } from './controls/staging.ts';
 import { evictPods, startDrains } from './drain.ts';
 import { WIDTH } from './jobs.ts';
 import { Marks } from './marks.ts';
@@ -30,6 +33,7 @@ export function livePass(term: Term): Pass {
   const admission = new Admission(term, { dryRun: false });
   const surges = new Surges(term, removals.watchdog);
   const notices = new Notices();
+  const [staging, misplacement] = [new Staging(term), new Misplacement(term)];
   let caughtUp = false;
   return () => {
     if (!caughtUp) {
@@ -43,11 +47,13 @@ export function livePass(term: Term): Pass {
     orphans.reconcile(view);
     const { start, drain } = removals.reconcile(view);
     marks.reconcile(view);
-    if (!marks.arePending(view.now)) evictPods(term, removals, drain, view);
+    const booked = bookDrains(term, view, drain);
+    if (!marks.arePending(view.now)) evictPods(term, removals, booked, view);
     surges.reconcile(view, drain);
-    startDrains(term, removals, start, view);
+    startDrains(term, removals, staging.reconcile(view, start), view);
     const startable = start.filter((removal) => !removals.watchdog.of(removal)?.parked);
     admission.reconcile(view, startable);
+    misplacement.reconcile(view);
     tendPools(term, view);
     notices.reconcile(view, term.io.reporter.event);
     settleDoubts(term, view);

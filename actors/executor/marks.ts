@@ -1,7 +1,9 @@
 // Keeps the soft taint on the nodes that are due to go, so that no pod is moved onto one and then moved again.
 import type { Reason } from '../../protocol/command.ts';
+import { closedAt } from '../../workers/rules/controls/jobs.ts';
 import { unusedReplacements, type Machine } from '../../workers/rules/machines.ts';
 import { isDrained, isMarked } from './api.ts';
+import { Closings } from './controls/closings.ts';
 import { WIDTH } from './jobs.ts';
 import { PATIENCE } from './limits.ts';
 import type { Term } from './term.ts';
@@ -9,13 +11,14 @@ import type { View } from './view.ts';
 
 export class Marks {
   readonly #term: Term;
+  readonly #closings: Closings;
   /** Since when each mark that the snapshot lacks has been wanted. */
   #missing = new Map<string, number>();
   /** Since when each pool has had marks proposed. */
   #proposedSince = new Map<string | undefined, number>();
 
   constructor(term: Term) {
-    this.#term = term;
+    [this.#term, this.#closings] = [term, new Closings(term)];
   }
 
   /** Whether evictions should wait for marks that are on their way. */
@@ -25,6 +28,7 @@ export class Marks {
 
   reconcile(view: View): void {
     const { io, jobs, unseen, beganAt, openedEarly } = this.#term;
+    this.#closings.reconcile(view);
     const proposed = io.proposals.marks(view.now);
     const pools = new Set([...proposed.keys()].map((name) => view.machine(name)?.poolName));
     this.#proposedSince = new Map([...pools].map((pool) => [pool, this.#proposedSince.get(pool) ?? view.now]));
@@ -42,14 +46,22 @@ export class Marks {
       if (!node || machine.record || machine.deleting || node.record === 'unreadable') continue;
       const latest = unseen.latest(node);
       const reason = proposed.get(name) ?? (listening && isMarked(latest) ? 'underutilized' : undefined);
+      const closed = this.#closings.of(machine, view);
       const marked =
-        held.has(machine) || (reason !== undefined && this.#mayMark(machine, reason, isMarked(latest), view));
+        closed !== undefined ||
+        held.has(machine) ||
+        (reason !== undefined && this.#mayMark(machine, reason, isMarked(latest), view));
       if (marked && !isMarked(node) && !held.has(machine)) missing.set(name, this.#missing.get(name) ?? view.now);
       // With no record, a drain taint is a leftover, unless it is that of a replacement being discarded.
       const stray = isDrained(latest) && !claim?.command;
-      if ((marked === isMarked(latest) && !stray) || lanes <= 0 || !jobs.isFree(`mark/${name}`)) continue;
+      if (
+        (marked === isMarked(latest) && closed === closedAt(latest) && !stray) ||
+        lanes <= 0 ||
+        !jobs.isFree(`mark/${name}`)
+      )
+        continue;
       lanes--;
-      const edit = { marked, ...(stray && { drained: false }) };
+      const edit = { marked, closed: closed ?? null, ...(stray && { drained: false }) };
       jobs.run(`mark/${name}`, () =>
         unseen.editNode(name, (found) =>
           found.uid === node.uid && !found.record && !found.deleting ? edit : undefined,

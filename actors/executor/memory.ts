@@ -1,14 +1,16 @@
-// Failures to back off from. They are kept in a ConfigMap, so that a restart does not forget them.
+// Failures to back off from, and the controls' history. They are kept in a ConfigMap, so that a restart does not forget them.
 import { Memory } from '../../protocol/cluster/facts.ts';
 import { EMPTY_MEMORY } from '../../protocol/cluster/state.ts';
+import type { History } from '../../protocol/policy/history.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
 import { editEntry, loadEntry } from '../kubernetes/own-config-map.ts';
+import { mergeHistories } from './controls/history.ts';
 import { BACKOFFS } from './limits.ts';
 
 export type Topic = keyof typeof BACKOFFS;
 const TOPICS = Object.keys(BACKOFFS) as Topic[];
 
-/** Four full topics stay well under the 1 MiB that a ConfigMap holds. */
+/** Four full topics take under a third of the 1 MiB that a ConfigMap holds. */
 const MOST_ENTRIES = 250;
 const MOST_MESSAGE = 200;
 
@@ -22,7 +24,11 @@ export function backoff(memory: Memory, topic: Topic, key: string, now: number):
 
 /** The later entry for each key. One that has run out is kept a while, so that a repeat backs off for longer. */
 export function merge(memories: Memory[], now: number): Memory {
-  const merged = { ...EMPTY_MEMORY };
+  const history = mergeHistories(
+    memories.map((memory) => memory.history),
+    now,
+  );
+  const merged = { ...EMPTY_MEMORY, ...(history && { history }) };
   for (const topic of TOPICS) {
     const entries = memories
       .flatMap((memory) => Object.entries(memory[topic]))
@@ -64,6 +70,10 @@ export class Recollection {
   over(shown: Memory, now: number): Memory {
     if (shown !== this.#shown) [this.#shown, this.#all] = [shown, merge([shown, this.#own], now)];
     return this.#all;
+  }
+
+  note(entries: Partial<History>, now: number): void {
+    this.#all = this.#own = this.unsaved = { ...this.#all, history: mergeHistories([this.#all.history, entries], now) };
   }
 
   add(topic: Topic, key: string, message: string, now: number, leastMs?: number): void {

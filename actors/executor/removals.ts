@@ -23,7 +23,10 @@ export type Due = { start: Removal[]; drain: Removal[] };
 
 function vetoOf(removal: Removal, pods: PodFact[], view: View): string | undefined {
   const { reason, phase } = removal.record;
-  const veto = view.nodeVeto(removal, reason) ?? view.podVeto(removal, pods);
+  const veto =
+    view.nodeVeto(removal, reason) ??
+    view.podVeto(removal, pods) ??
+    view.controls.stop({ machine: removal, occasion: reason, pods });
   if (veto) return veto.message;
   const arrival = pods.find(phase === 'deleting' ? holdsNode : needsEviction);
   if (arrival && (reason === 'empty' || phase === 'deleting')) return `${arrival.key} has landed on it`;
@@ -59,14 +62,15 @@ export class Removals {
       commands.set(kind, replacements);
       const run = (work: () => Promise<unknown>) => jobs.run(`node/${name}`, work);
       const action = step(this.#observe(removal, watch, replacements, view, moving), view.now);
+      const isDelayed = () => view.controls.delay({ machine: removal, occasion: record.reason });
       switch (action.next) {
         case 'wait':
           break;
         case 'start':
-          due.start.push(removal);
+          if (!isDelayed()) due.start.push(removal);
           break;
         case 'drain':
-          due.drain.push(removal);
+          if (!isDelayed()) due.drain.push(removal);
           if (view.now - watch.inspectedAt! >= INSPECTION.repeatMs) run(() => this.#inspect(removal, watch));
           break;
         case 'inspect':

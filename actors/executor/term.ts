@@ -2,6 +2,7 @@
 import type { Pool } from '../../workers/pool.ts';
 import type { Tasks } from '../../workers/tasks.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
+import type { Bus } from '../runtime/bus.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import type { Replica } from '../runtime/replica.ts';
@@ -18,6 +19,8 @@ import { Unseen } from './unseen.ts';
 import { View } from './view.ts';
 
 export type Surroundings = {
+  cluster: string;
+  bus: Bus;
   clock: Clock;
   log: Log;
   kube: KubeClient;
@@ -87,7 +90,10 @@ export class Term {
     return new View({ state, pods: this.pods, unseen, discarding, memory, pauses, now });
   }
 
-  simulate<Name extends 'admit' | 'start' | 'evict'>(task: Name, input: Tasks[Name]['input']) {
+  simulate<Name extends 'admit' | 'start' | 'evict' | 'closing' | 'misplaced'>(
+    task: Name,
+    input: Tasks[Name]['input'],
+  ) {
     const { pool, replica, clock } = this.io;
     const recent = { records: this.unseen.records, evicted: this.evictions.recent };
     return pool.run(task, replica.snapshot, { now: clock.now(), mode: 'live', recent }, input);

@@ -1,10 +1,11 @@
 // The cluster as one pass of the loop sees it: the snapshot, with what the executor has done since.
 import type { ClaimFact, Memory, NodeFact, PodFact } from '../../protocol/cluster/facts.ts';
-import type { ClusterState } from '../../protocol/cluster/state.ts';
+import { NO_HISTORY, type ClusterState } from '../../protocol/cluster/state.ts';
 import type { Blocker, CommandRecord, Reason } from '../../protocol/command.ts';
 import { pauseVeto, type Pauses } from '../../protocol/pause.ts';
 import { labelsOf, PriceList } from '../../workers/market/price-list.ts';
 import { Places } from '../../workers/rules/budgets.ts';
+import { Controls } from '../../workers/rules/controls/index.ts';
 import { machinesOf, type Machine } from '../../workers/rules/machines.ts';
 import { canRecover, needsEviction, nodeVeto, pdbLookup, podVeto } from '../../workers/rules/vetoes.ts';
 import { isDrained } from './api.ts';
@@ -40,6 +41,7 @@ export class View {
   #pdbsOf?: ReturnType<typeof pdbLookup>;
   #budgets?: Places;
   #prices?: PriceList;
+  #controls?: Controls;
 
   constructor(sources: Sources) {
     const { state, pods, unseen, now } = (this.#sources = sources);
@@ -65,6 +67,20 @@ export class View {
 
   get pdbsOf() {
     return (this.#pdbsOf ??= pdbLookup(this.state.tables.pdbs.values()));
+  }
+
+  get controls(): Controls {
+    const [{ state, machines, now, pods }, { history = NO_HISTORY }] = [this, this.#sources.memory];
+    const podsOn = (node: string) => pods.on(node);
+    return (this.#controls ??= new Controls({
+      state,
+      machines,
+      history,
+      now,
+      mode: 'live',
+      podsOn,
+      mayHaveWishes: true,
+    }));
   }
 
   priceOf(machine: Machine): number | null {

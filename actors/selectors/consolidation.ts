@@ -1,5 +1,6 @@
 // Plans the end state, and keeps to it until the cluster makes it clearly second best.
 import type { ClusterState } from '../../protocol/cluster/state.ts';
+import { hashOf } from '../../protocol/hash.ts';
 import { MARK_TAINT } from '../../protocol/names.ts';
 import { isClearlyBetter, searchAfresh, waysOnward } from '../../workers/planner/search.ts';
 import type { Strategy } from '../../workers/planner/strategy.ts';
@@ -46,7 +47,7 @@ export function selectConsolidation(log?: Log): Select {
       now,
       pods: state.pods.size,
       toGo: way.doomed.length,
-      gist: [caution, way.outcome.cost, way.kept.length],
+      gist: [caution, way.outcome.cost, way.kept.length, hashOf(JSON.stringify(state.policy))],
     };
     if (secondThoughts.areDue(look, !chosen && way.doomed.length > 0)) {
       const fresh = await searchAfresh(search, caution);

@@ -44,19 +44,24 @@ export const number = (least: number, most: number, { unit = '', whole = true } 
   const says = `must be a ${whole ? 'whole ' : ''}number from ${least} to ${most.toLocaleString('en-US')}`;
   return scalar(says)
     .transform((text) => Number(text.replace(unit, '').trim() || NaN))
-    .refine((value) => value >= least && value <= most && (!whole || Number.isInteger(value)), says);
+    .refine((value) => value >= least && value <= most && (!whole || Number.isInteger(value)), says)
+    .meta({ minimum: least, maximum: most });
 };
 
 const SHARE = 'must be a count or a percentage, such as 3 or 10%';
-export const countOrShare = scalar(SHARE).refine((text) => /^\d+%?$/.test(text), SHARE);
+export const countOrShare = scalar(SHARE)
+  .refine((text) => /^\d+%?$/.test(text), SHARE)
+  .meta({ pattern: '^\\d+%?$', minimum: 0 });
 
 export const duration = (least = '0s', most = '8760h') =>
-  scalar('must be a duration, such as 30m or 8h').superRefine((text, context) => {
-    const ms = parseDuration(text);
-    if (ms === undefined) context.addIssue(`must be a duration in h, m and s${suggest(nearestDuration(text))}`);
-    else if (ms < parseDuration(least)! || ms > parseDuration(most)!)
-      context.addIssue(`must be from ${least} to ${most}`);
-  });
+  scalar('must be a duration, such as 30m or 8h')
+    .superRefine((text, context) => {
+      const ms = parseDuration(text);
+      if (ms === undefined) context.addIssue(`must be a duration in h, m and s${suggest(nearestDuration(text))}`);
+      else if (ms < parseDuration(least)! || ms > parseDuration(most)!)
+        context.addIssue(`must be from ${least} to ${most}`);
+    })
+    .meta({ pattern: '^(0|([\\d.]+(h|m|s|ms))+)$', minimum: 0, maximum: 0 });
 
 export const quantity = (example: string) => {
   const says = `must be a quantity, such as ${example}`;

@@ -39,9 +39,12 @@ export function matchesName(pattern: string, name: string): boolean {
   const [head, ...rest] = pattern.split('*');
   const tail = rest.pop();
   if (tail === undefined) return pattern === name;
-  let at = name.startsWith(head!) ? head!.length : Infinity;
-  for (const part of rest) at = name.includes(part, at) ? name.indexOf(part, at) + part.length : Infinity;
-  return at + tail.length <= name.length && name.endsWith(tail);
+  let at = head!.length;
+  for (const part of rest) {
+    if (!name.includes(part, at)) return false;
+    at = name.indexOf(part, at) + part.length;
+  }
+  return name.startsWith(head!) && name.endsWith(tail) && at + tail.length <= name.length;
 }
 
 /** Of a pool that has not been read, only the name is known. */

@@ -47,7 +47,12 @@ function keptOf({ world, held }: Problem, rollout: Rollout): Kept[] {
   ];
 }
 
-export function planOf(problem: Problem, rollout: Rollout, mostWaves: number, lowerBound: number): Plan {
+export function planOf(
+  problem: Problem,
+  rollout: Rollout,
+  mostWaves: number,
+  lowerBound: number,
+): Omit<Plan, 'windows' | 'misplaced'> {
   const { world, hosts, leaving } = problem;
   const waves: Command[][] = [];
   for (const group of groupSteps(rollout.steps)!) {

@@ -1,5 +1,8 @@
 // The planner's three tasks: try strategies, then read a plan or a proposal off the best.
+import { misplaced } from '../checks/misplaced.ts';
+import { nextWindows } from '../rules/controls/windows.ts';
 import type { Tasks } from '../tasks.ts';
+import { controlsOf } from '../world/controls.ts';
 import type { World } from '../world/world.ts';
 import { lowerBound } from './lower-bound.ts';
 import { Problem } from './problem.ts';
@@ -18,9 +21,13 @@ export function tryStrategies(
 }
 
 export function plan(world: World, { strategy, waves = Infinity }: Tasks['plan']['input']): Tasks['plan']['output'] {
+  const beside = {
+    windows: nextWindows(controlsOf(world).scene),
+    misplaced: world.cluster.tentatively(() => misplaced(world, {})),
+  };
   const problem = new Problem(world);
   const bound = lowerBound(world, problem.hosts, (host) => host.machine !== undefined && !problem.held.has(host));
-  return planOf(problem, new Rollout(problem, strategy), waves, bound);
+  return { ...planOf(problem, new Rollout(problem, strategy), waves, bound), ...beside };
 }
 
 /** Once a sound strategy is known and this many moves have been forecast, no other is tried. */

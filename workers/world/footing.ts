@@ -5,6 +5,7 @@ import type { PodShape } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import { DRAIN_TAINT, MARK_TAINT } from '../../protocol/names.ts';
 import type { Market } from '../market/market.ts';
+import { isClosing } from '../rules/controls/jobs.ts';
 import type { Machine } from '../rules/machines.ts';
 import { Cluster, specOf } from '../simulator/cluster.ts';
 import type { NodeSpec, SimNode, SimPod } from '../simulator/model.ts';
@@ -87,7 +88,7 @@ export class Footing {
       const attachLimits = cluster.state.tables.attachLimits.get(name);
       if (seat?.fact === fact && seat.initialized === initialized && seat.spec.attachLimits === attachLimits) continue;
       const spec = specOf(fact, cluster.state);
-      spec.taints = spec.taints.filter((taint) => !isOurs(taint));
+      spec.taints = spec.taints.filter((taint) => !isOurs(taint) || isClosing(taint));
       if (seat?.initialized === initialized && isDeepStrictEqual(seat.spec, spec)) {
         Object.assign(seat, { fact, spec });
         continue;

@@ -1,5 +1,5 @@
 // Why a node should go, and what forbids it, before anything is simulated.
-import type { PdbFact } from '../../protocol/cluster/facts.ts';
+import type { PdbFact, PodFact } from '../../protocol/cluster/facts.ts';
 import { ONLY } from '../../protocol/cluster/state.ts';
 import type { Blocker, Kept, Reason } from '../../protocol/command.ts';
 import { pauseVeto } from '../../protocol/pause.ts';
@@ -7,6 +7,7 @@ import { compareText } from '../../protocol/selectors.ts';
 import { capacityTypeOf } from '../market/price-list.ts';
 import type { Places } from '../rules/budgets.ts';
 import { held } from '../rules/controls/control.ts';
+import { closedAt, heldByJob } from '../rules/controls/jobs.ts';
 import { deadlineOf, type Machine } from '../rules/machines.ts';
 import { DEPROVISIONER_OF, dueReasons, isSwitchedOn, mustGo } from '../rules/reasons.ts';
 import { floorMissed } from '../rules/saving.ts';
@@ -43,12 +44,14 @@ export class Standing {
   readonly #world: World;
   readonly #places: Places;
   readonly #context: PodVetoContext;
+  readonly #plainContext: PodVetoContext;
   /** By simulator id. */
   readonly #pods: SimPod[][] = [];
   readonly #hasRegrets: boolean;
   readonly #vetoes = new Map<Host, Blocker | undefined>();
 
-  constructor(world: World) {
+  /** It judges nodes as if the pods that it `overlooks` had ended. */
+  constructor(world: World, { overlooks }: { overlooks?: (pod: PodFact) => boolean } = {}) {
     this.#world = world;
     const {
       state,
@@ -56,7 +59,8 @@ export class Standing {
       situation: { now },
     } = world;
     this.#places = world.places();
-    for (const { sim } of hosts) this.#pods[sim.id] = sim.pods.filter(({ fact, terminating }) => fact && !terminating);
+    for (const { sim } of hosts)
+      this.#pods[sim.id] = sim.pods.filter(({ fact, terminating }) => fact && !terminating && !overlooks?.(fact));
     this.#hasRegrets = Object.keys(state.memory.cameBack).length > 0;
     const pdbsOf = pdbLookup(state.tables.pdbs.values());
     // While ebb is at work, its own evictions use up allowances for a moment. That paces a plan and does not change it.
@@ -67,6 +71,7 @@ export class Standing {
         for (const pdb of pdbsOf(shape)) broken.add(pdb);
     }
     this.#context = { now, pdbsOf, recovers: (pdb) => atWork && canRecover(pdb) && !broken.has(pdb) };
+    this.#plainContext = { ...this.#context, plain: true };
   }
 
   isEmpty({ sim }: Host): boolean {
@@ -79,7 +84,8 @@ export class Standing {
     return this.#vetoes.get(host);
   }
 
-  #findVeto({ sim }: Host, machine: Machine): Blocker | undefined {
+  #findVeto(host: Host, machine: Machine): Blocker | undefined {
+    const { sim } = host;
     const { state, situation } = this.#world;
     if (machine.record)
       return { code: 'in-progress', message: `ebb is already removing it as ${machine.record.reason}` };
@@ -92,13 +98,18 @@ export class Standing {
         message: `${restarting} is restarting, and may need its room again`,
         pod: restarting,
       };
-    const context = machine.claim ? this.#context : { ...this.#context, plain: true };
     let first: Blocker | undefined;
     for (const pod of this.#pods[sim.id]!) {
-      const veto = podVeto(pod.fact!, context) ?? this.#sharedDisk(pod);
+      const veto = this.podVeto(host, pod);
       if (veto && (!first || compareText(veto.pod!, first.pod!) < 0)) first = veto;
     }
-    return first;
+    const isWaitedFor = first?.code === 'opt-out' && closedAt(machine.node!) !== undefined;
+    return isWaitedFor ? heldByJob(machine, first!.pod!, Infinity) : first;
+  }
+
+  /** What forbids evicting one of its pods. */
+  podVeto({ machine }: Host, pod: SimPod): Blocker | undefined {
+    return podVeto(pod.fact!, machine!.claim ? this.#context : this.#plainContext) ?? this.#sharedDisk(pod);
   }
 
   /** The scheduler would part two pods that share a disk, and the successor would then never start. */

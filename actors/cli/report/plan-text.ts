@@ -1,5 +1,6 @@
 // A plan for people: one screen however large the cluster, and every step on request.
 import { grouped, listOf, plural } from '../../files/words.ts';
+import { controlLines } from './controls-text.ts';
 import { requestedShare } from './nodes.ts';
 import type { PlanReport, ReportedCommand } from './plan.ts';
 import { bold, dim, elastic, green, render, table, yellow, type Line, type Screen } from './screen.ts';
@@ -31,6 +32,7 @@ export function renderPlan(report: PlanReport, screen: Screen, { detail, agedDum
     beforeAndAfter(report, types),
     workLines(report, summary, agedDump),
     blockerLines(report.blockers, report.prices, blockers),
+    controlLines(report, detail),
     gapLines(report.gaps),
     [[dim(`Nothing was changed.${hint}`)]],
   ];

@@ -47,6 +47,8 @@ export function planReport({ state, counts, gaps, timing, answer: plan }: Answer
     waves: plan.waves.map((commands) => ({ commands: commands.map(reported) })),
     kept,
     blockers: groupBlockers(kept),
+    windows: plan.windows,
+    misplaced: plan.misplaced,
     nodes,
     timing,
   };

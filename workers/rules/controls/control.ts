@@ -6,6 +6,7 @@ import type { Blocker, KeptCode } from '../../../protocol/command.ts';
 import type { History } from '../../../protocol/policy/history.ts';
 import type { Occasion, SettingName } from '../../../protocol/policy/settings.ts';
 import type { Machine } from '../machines.ts';
+import { DEPROVISIONER_OF } from '../reasons.ts';
 import { needsEviction } from '../vetoes.ts';
 
 /** The cluster at one moment. */
@@ -26,6 +27,7 @@ export type Case = { machine: Machine; occasion: Occasion; pods?: readonly PodFa
 export type Control = (scene: Scene, about: Case) => Blocker | undefined;
 
 export const HOUR_MS = 3_600_000;
+export const OCCASIONS = [...Object.keys(DEPROVISIONER_OF), 'misplaced'] as Occasion[];
 
 export const podsToMove = (scene: Scene, { machine, pods }: Omit<Case, 'occasion'>) =>
   (pods ?? scene.podsOn(machine.name)).filter(needsEviction);

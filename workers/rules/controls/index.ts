@@ -1,6 +1,6 @@
 // The operator's controls, and which of them are asked at each moment of a removal.
 import type { Blocker } from '../../../protocol/command.ts';
-import type { Case, Control, Scene } from './control.ts';
+import { podsToMove, type Case, type Control, type Scene } from './control.ts';
 import { cooldown } from './cooldown.ts';
 import { jobs } from './jobs.ts';
 import { Quotas } from './quotas.ts';
@@ -33,7 +33,7 @@ export class Controls {
   /** Why a node that was chosen has to be given back. One with nothing left to evict may as well go. */
   stop(about: Case): Blocker | undefined {
     const { phase, launch } = about.machine.record!;
-    if (phase !== 'waiting') return about.pods?.length === 0 ? undefined : this.#first(LASTING, about);
+    if (phase !== 'waiting') return podsToMove(this.scene, about).length > 0 ? this.#first(LASTING, about) : undefined;
     return this.#first(this.#beforeDraining, about) ?? (launch.length === 0 ? this.delay(about) : undefined);
   }
 

@@ -8,19 +8,19 @@ import { driftOf } from '../drift.ts';
 import type { Machine } from '../machines.ts';
 import { held, perScene, timeText, type Case, type Control, type Scene } from './control.ts';
 
-export type Drift = Pick<StagedDrift, 'template' | 'driftedAt'> & { nodes: string[] };
+export type Drift = Pick<StagedDrift, 'template' | 'driftedAt'> & { nodes: string[]; resumedAt: number };
 
 const templateOf = ({ template, requirements }: PoolFact) =>
   hashOf(JSON.stringify([template.settings, template.hashes, requirements]));
 
 /** By pool: the drifted nodes that ebb is to replace. */
-export function driftsOf({ machines, mode }: Pick<Scene, 'machines' | 'mode'>): Map<string, Drift> {
-  const drifts = new Map<string, Drift>();
+export function driftsOf({ state, machines, mode }: Pick<Scene, 'state' | 'machines' | 'mode'>): Map<string, Drift> {
+  const [drifts, resumedAt] = [new Map<string, Drift>(), Date.parse(state.pauses.resumedAt ?? '') || 0];
   for (const machine of machines) {
     const [{ name, node, pool, settings }, since] = [machine, driftOf(machine)?.since];
     const isOurs = pool && !pool.static && (mode === 'preview' || pool.adopted) && settings['deprovisioners.drift'];
     if (since === undefined || !node || machine.deleting || !isOurs) continue;
-    const drift = drifts.get(pool.name) ?? { template: templateOf(pool), driftedAt: since, nodes: [] };
+    const drift = drifts.get(pool.name) ?? { template: templateOf(pool), driftedAt: since, nodes: [], resumedAt };
     drift.driftedAt = Math.max(drift.driftedAt, since);
     drift.nodes.push(name);
     drifts.set(pool.name, drift);
@@ -30,10 +30,11 @@ export function driftsOf({ machines, mode }: Pick<Scene, 'machines' | 'mode'>): 
 
 const driftsIn = perScene(driftsOf);
 
-/** What a canary has shown holds only for the drift that it was the canary of. */
+/** What a canary has shown holds only for the drift that it was the canary of, and not past a halt. */
 export const isAbout = (staged: StagedDrift | undefined, drift: Drift): staged is StagedDrift =>
   staged !== undefined &&
   staged.phase !== 'done' &&
+  staged.began >= drift.resumedAt &&
   staged.template === drift.template &&
   staged.driftedAt >= drift.driftedAt;
 

@@ -3,12 +3,10 @@ import type { PodFact } from '../../../protocol/cluster/facts.ts';
 import { SKIP, WINDOW } from '../../../protocol/names.ts';
 import type { Occasion } from '../../../protocol/policy/settings.ts';
 import { compareText } from '../../../protocol/selectors.ts';
-import { DEPROVISIONER_OF, dueAt, lastCallOf } from '../reasons.ts';
+import { dueAt, lastCallOf } from '../reasons.ts';
 import { msOf } from '../settings.ts';
 import { isOpen, nextChange, windowOf } from '../timetable.ts';
-import { held, podsToMove, type Case, type Control } from './control.ts';
-
-const OCCASIONS = [...Object.keys(DEPROVISIONER_OF), 'misplaced'];
+import { held, OCCASIONS, podsToMove, type Case, type Control } from './control.ts';
 
 /** An annotation that cannot be read was meant to protect its pod, and so opts it out of everything. */
 function optOutOf({ shape: { wishes } }: PodFact, occasion: Occasion) {
@@ -20,7 +18,7 @@ function optOutOf({ shape: { wishes } }: PodFact, occasion: Occasion) {
       .filter(Boolean) ?? [];
   const unreadable = (control: typeof SKIP | typeof WINDOW, text: string) =>
     ({ control, says: `has an annotation that cannot be read, "${text}"` }) as const;
-  if (skipped.some((word) => !OCCASIONS.includes(word))) return unreadable(SKIP, skip!);
+  if (skipped.some((word) => !OCCASIONS.includes(word as Occasion))) return unreadable(SKIP, skip!);
   if (window !== undefined && !windowOf(window, 'UTC')) return unreadable(WINDOW, window);
   return skipped.includes(occasion)
     ? ({ control: SKIP, says: `opts out of the reason ${occasion}` } as const)
