@@ -11,6 +11,6 @@ export class Alarm {
     signal.addEventListener('abort', this.ring);
     if (!signal.aborted) await clock.sleep(ms, this.#bell.signal);
     signal.removeEventListener('abort', this.ring);
-    this.#bell = new AbortController();
+    if (this.#bell.signal.aborted) this.#bell = new AbortController();
   }
 }

@@ -39,6 +39,10 @@ export const PATIENCE = {
   poolMs: 12 * MINUTE,
   /** For new marks to show, before evictions go on without them. */
   markMs: 5 * SECOND,
+  /** With terminating pods on a node that is not Ready. Its kubelet may never report that they have stopped. */
+  unreachableMs: 5 * MINUTE,
+  /** For a give-back to be noted in the ConfigMap, before the taint comes off all the same. */
+  noteMs: 30 * SECOND,
   /** For the snapshot to show a write, before the API is asked. */
   echoMs: 5 * SECOND,
 };

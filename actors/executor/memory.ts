@@ -4,8 +4,9 @@ import { EMPTY_MEMORY } from '../../protocol/cluster/state.ts';
 import type { History } from '../../protocol/policy/history.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
 import { editEntry, loadEntry } from '../kubernetes/own-config-map.ts';
+import type { Clock } from '../runtime/clock.ts';
 import { mergeHistories } from './controls/history.ts';
-import { BACKOFFS } from './limits.ts';
+import { BACKOFFS, PATIENCE } from './limits.ts';
 
 export type Topic = keyof typeof BACKOFFS;
 const TOPICS = Object.keys(BACKOFFS) as Topic[];
@@ -13,6 +14,7 @@ const TOPICS = Object.keys(BACKOFFS) as Topic[];
 /** Four full topics take under a third of the 1 MiB that a ConfigMap holds. */
 const MOST_ENTRIES = 250;
 const MOST_MESSAGE = 200;
+const STORED_YET_MS = 50;
 
 const entry = (memory: Memory, topic: Topic, key: string) =>
   Object.hasOwn(memory[topic], key) ? memory[topic][key] : undefined;
@@ -79,5 +81,11 @@ export class Recollection {
   add(topic: Topic, key: string, message: string, now: number, leastMs?: number): void {
     const added = remember(this.#all, topic, key, message, now, leastMs);
     if (added !== this.#all) this.#all = this.#own = this.unsaved = added;
+  }
+
+  /** Resolves once all that was added is stored, or that has taken too long. */
+  async stored(clock: Clock, signal: AbortSignal): Promise<void> {
+    for (const end = clock.now() + PATIENCE.noteMs; this.unsaved && clock.now() < end && !signal.aborted;)
+      await clock.sleep(STORED_YET_MS, signal);
   }
 }

@@ -9,6 +9,10 @@ class Groups<Item> {
     return [...(this.#groups.get(key) ?? [])];
   }
 
+  get keys(): string[] {
+    return [...this.#groups.keys()];
+  }
+
   add(key: string, item: Item): void {
     this.#groups.set(key, (this.#groups.get(key) ?? new Set<Item>()).add(item));
   }
@@ -38,6 +42,11 @@ export class PodIndex {
   apply(change: Change): void {
     if (change.table === 'pods') this.#setPod(change.key, change.fact);
     else if (change.table === 'workloads') this.#setController(change.key, change.fact);
+  }
+
+  /** The names that pods give as their node, which is empty for a pending pod. */
+  get nodes(): string[] {
+    return this.#byNode.keys;
   }
 
   /** Bound or nominated. */

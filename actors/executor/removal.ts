@@ -13,7 +13,7 @@ export type Observed = {
   replacements: 'ready' | 'booting' | { failed: string };
   /** The drain taint: `written` until the snapshot shows it, and shows it within the budget. */
   taint: 'absent' | 'written' | 'shown';
-  /** Pods other than daemons and mirrors, terminating ones included. */
+  /** Pods other than daemons and mirrors, terminating ones included unless the node has long been unreachable. */
   pods: number;
   /** When the last direct read that found no veto began. */
   inspectedAt?: number;

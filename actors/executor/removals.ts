@@ -28,7 +28,7 @@ function vetoOf(removal: Removal, pods: PodFact[], view: View): string | undefin
     view.podVeto(removal, pods) ??
     view.controls.stop({ machine: removal, occasion: reason, pods });
   if (veto) return veto.message;
-  const arrival = pods.find(phase === 'deleting' ? holdsNode : needsEviction);
+  const arrival = pods.find(phase === 'deleting' && removal.node.ready ? holdsNode : needsEviction);
   if (arrival && (reason === 'empty' || phase === 'deleting')) return `${arrival.key} has landed on it`;
   if (phase !== 'waiting') return undefined;
   // A change to the pool that is rolled back ends the drift.
@@ -85,13 +85,13 @@ export class Removals {
         case 'giveUp':
           // The group may be at its least size, and then the next node would be drained in vain too.
           this.#term.backOff('failedPools', removal.poolName!, `${name}: ${action.why}`, UNWANTED_MS);
-          run(() => this.#giveBack(removal, action.why));
+          run(() => this.#giveBack(removal, watch, action.why));
           break;
         case 'giveBack':
           if (typeof replacements === 'object' && replacements.blame) {
             this.#term.backOff(...replacements.blame, replacements.failed);
           }
-          run(() => this.#giveBack(removal, action.why));
+          run(() => this.#giveBack(removal, watch, action.why));
       }
     }
     return due;
@@ -137,7 +137,7 @@ export class Removals {
     // Most nodes only wait, and theirs are read again from the API before any pod is evicted.
     const looksAtPods = record.phase !== 'waiting' || view.now - watch.clearAt >= GLANCE_MS;
     const pods = looksAtPods ? view.pods.on(name) : [];
-    const holding = pods.filter(holdsNode);
+    const holding = watch.holding(removal, pods, view.now);
     const veto = watch.veto ?? vetoOf(removal, pods, view);
     if (looksAtPods && veto === undefined) watch.clearAt = view.now;
     if (record.phase !== 'waiting' && view.now - watch.activeAt >= GLANCE_MS && isMoving(holding, view, moving)) {
@@ -198,13 +198,16 @@ export class Removals {
     this.#term.unseen.terminated(removal.claim!);
   }
 
-  async #giveBack({ name, node, claim, record }: Removal, why: string): Promise<void> {
+  async #giveBack({ name, node, claim, record }: Removal, watch: Watch, why: string): Promise<void> {
     const { io, unseen } = this.#term;
     // A delete that was never answered may have worked, and a machine that is shutting down must not get pods.
     if (record.phase === 'deleting' && claim && ((await io.provider.claim(claim.name))?.deleting ?? true)) {
       return unseen.terminated(claim);
     }
+    watch.veto ??= why;
     this.#term.backOff('givenBack', node.uid, why);
+    // Once the taint is off, only the note tells a successor that it has evictions from this node to catch up with.
+    if (record.phase !== 'waiting') await this.#term.memory.stored(io.clock, io.signal);
     const hands = { kube: io.kube, editNode: unseen.editNode };
     for (const pod of await giveBack(hands, name, (found) => recordOf(found)?.id === record.id))
       this.#term.evictions.refused(pod);

@@ -1,6 +1,7 @@
 // What the executor has learnt about each node of a command since its phase began. None of it is worth storing.
 import type { PodFact } from '../../protocol/cluster/facts.ts';
 import { needsEviction } from '../../workers/rules/vetoes.ts';
+import { holdsNode } from './api.ts';
 import { PATIENCE } from './limits.ts';
 import type { Observed } from './removal.ts';
 import type { Removal, View } from './view.ts';
@@ -25,9 +26,11 @@ export class Watch {
   placed = false;
   #stuck: { since: number; confirmedAt: number; message: string } | undefined;
   #evictionsLeft: number | undefined;
+  /** When the node was last seen Ready, or else first seen. */
+  #readyAt: number;
 
   constructor(removal: Removal, now: number) {
-    this.removal = removal;
+    [this.removal, this.#readyAt] = [removal, now];
     const { since } = removal.record;
     this.activeAt = Math.max(since, now - PATIENCE.stalledMs + HANDOVER_GRACE_MS);
     this.evictedAt = Math.max(since, now - PATIENCE.slowMs + HANDOVER_GRACE_MS);
@@ -35,6 +38,13 @@ export class Watch {
 
   get stuck(): Observed['stuck'] {
     return this.#stuck && { forMs: this.#stuck.confirmedAt - this.#stuck.since, message: this.#stuck.message };
+  }
+
+  /** Those of its pods that it must outlive. */
+  holding({ node, record }: Removal, pods: PodFact[], now: number): PodFact[] {
+    if (node.ready) this.#readyAt = now;
+    const isLost = !node.ready && (record.phase === 'deleting' || now - this.#readyAt >= PATIENCE.unreachableMs);
+    return pods.filter(isLost ? needsEviction : holdsNode);
   }
 
   judged(stuck: string | undefined, now: number): void {

@@ -4,7 +4,6 @@ import { runIngest } from '../../../actors/ingest/index.ts';
 import { runSelectors } from '../../../actors/selectors/index.ts';
 import { DEFAULT_POLICY } from '../../../protocol/cluster/state.ts';
 import { createWorker } from '../../../workers/entry.ts';
-import { inlinePool } from '../../support/workers.ts';
 import { Api } from './api.ts';
 import { Nats } from './bus.ts';
 import { Process } from './process.ts';
@@ -62,11 +61,12 @@ export class Fleet {
 
   #poolOf(process) {
     const { cluster, fail } = this.#options;
-    const pool = inlinePool(1, createWorker());
+    const worker = createWorker();
+    const work = async (request) => worker(request);
     return {
-      ...pool,
-      async run(...task) {
-        const answer = await pool.run(...task).catch((error) => fail(`task ${task[0]} threw ${error.stack}`));
+      threads: 1,
+      async run(task, snapshot, situation, input) {
+        const answer = await work({ task, snapshot, situation, input }).catch((error) => fail(`task ${task} threw ${error.stack}`));
         await process.clock.sleep(cluster.dice.between(...TASK_MS[process.role]));
         return answer;
       },
