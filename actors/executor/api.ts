@@ -49,6 +49,8 @@ export const isMarked = (node: NodeFact) => node.taints.some(({ key }) => key ==
 export const isDrained = (node: NodeFact) => node.taints.some(({ key }) => key === DRAIN_TAINT);
 export const isTouched = (node: NodeFact) => node.record !== undefined || isMarked(node) || isDrained(node);
 export const recordOf = (node: NodeFact | undefined) => (node?.record === 'unreadable' ? undefined : node?.record);
+/** Whether pods may have been evicted from it. Somebody may have taken the taint off, and left the record. */
+export const hasBegun = (node: NodeFact) => isDrained(node) || (recordOf(node)?.phase ?? 'waiting') !== 'waiting';
 
 /** Equal for two versions of a node if ebb's part of them is. */
 export const ownPart = (node: NodeFact) => {

@@ -1,13 +1,8 @@
 // A successor's watches may lag behind what its predecessor did. Until they catch up, its budgets would be wrong.
-import type { Memory, NodeFact } from '../../protocol/cluster/facts.ts';
 import { needsEviction } from '../../workers/rules/vetoes.ts';
-import { isDrained, isTouched, listNodes, ownPart, podsOn, recordOf } from './api.ts';
+import { hasBegun, isTouched, listNodes, ownPart, podsOn } from './api.ts';
 import { loadMemory } from './memory.ts';
 import type { Term } from './term.ts';
-
-/** Somebody may have taken the taint off, and left the record. */
-const wasDrained = (node: NodeFact, memory: Memory | undefined) =>
-  isDrained(node) || (recordOf(node)?.phase ?? 'waiting') !== 'waiting' || memory?.givenBack[node.uid] !== undefined;
 
 async function showsEvictions(term: Term, name: string): Promise<boolean> {
   const running = new Set((await podsOn(term.io.kube, name)).filter(needsEviction).map(({ uid }) => uid));
@@ -29,7 +24,7 @@ export async function hasCaughtUp(term: Term): Promise<boolean> {
   });
   if (!showsNodes || !showsClaims) return false;
   const { stored } = await loadMemory(kube, namespace);
-  const spared = new Set(nodes.filter((node) => !wasDrained(node, stored)).map(({ name }) => name));
+  const spared = new Set(nodes.filter((node) => !hasBegun(node) && !stored?.givenBack[node.uid]).map(({ name }) => name));
   // By their pods, since a node that was drained may have gone by now.
   const drained = term.pods.nodes.filter((name) => name !== '' && !spared.has(name));
   return (await Promise.all(drained.map((name) => showsEvictions(term, name)))).every(Boolean);

@@ -1,14 +1,17 @@
 // Takes back what ebb has under way, from the API alone: at a stop, without NATS, and for `ebb release`.
 import type { NodeFact, PodFact } from '../../protocol/cluster/facts.ts';
-import { DEFAULT_POLICY } from '../../protocol/cluster/state.ts';
+import { DEFAULT_POLICY, EMPTY_MEMORY } from '../../protocol/cluster/state.ts';
 import { groupOf } from '../../workers/rules/machines.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
 import type { Clock } from '../runtime/clock.ts';
-import { holdsNode, isTouched, listNodes, podsOn, recordOf, retryConflicts, UNTOUCHED, type EditNode } from './api.ts';
+import { hasBegun, holdsNode, isTouched, listNodes, podsOn, recordOf, retryConflicts, UNTOUCHED, type EditNode } from './api.ts';
 import { inParallel, WIDTH } from './jobs.ts';
 import { SETTLE_MS } from './limits.ts';
+import { remember, saveMemory } from './memory.ts';
 import type { Claim, Provider } from './provider.ts';
 import { putBack } from './surge-api.ts';
+
+const NOTE_ATTEMPTS = 4;
 
 export type Hands = { kube: KubeClient; provider: Provider; editNode: EditNode; clock: Clock };
 
@@ -92,6 +95,17 @@ export async function giveBack(
   await inParallel(pods, WIDTH, (pod) => putBack(kube, pod));
   await editNode(name, (found) => (mayGo(found) ? UNTOUCHED : undefined));
   return pods;
+}
+
+/** Comes before `undo`: once their taints are off, only this tells a successor that it has evictions from them to catch up with. */
+export async function noteGivenBack({ kube, clock }: Hands, namespace: string, nodes: NodeFact[], why: string) {
+  const begun = nodes.filter(hasBegun);
+  if (begun.length === 0) return;
+  const memory = begun.reduce((all, { uid }) => remember(all, 'givenBack', uid, why, clock.now()), EMPTY_MEMORY);
+  // A ConfigMap that cannot be written must not keep the taints on.
+  for (let left = NOTE_ATTEMPTS; left > 0; left--) {
+    if ((await saveMemory(kube, namespace, memory, clock.now()).catch(() => undefined)) !== undefined) return;
+  }
 }
 
 /** Resolves to the names of the replacements that were deleted. */

@@ -105,8 +105,9 @@ export const FAULTS = {
     return `${chance} of calls are ${how} for ${ms} ms`;
   },
   lag(simulation) {
-    const { dice } = simulation;
-    const plural = dice.pick('all', 'all', 'pods', 'pods', 'nodes', 'nodeclaims', 'nodepools', 'poddisruptionbudgets');
+    const { dice, store } = simulation;
+    const kindsOfKarpenter = store.find('provisioners', 'default') ? ['machines', 'provisioners'] : ['nodeclaims', 'nodepools'];
+    const plural = dice.pick('all', 'all', 'pods', 'pods', 'nodes', 'poddisruptionbudgets', ...kindsOfKarpenter);
     const [ms, lagMs] = [dice.pick(5000, 20_000, 40_000), dice.pick(1000, 6000, 30_000)];
     lagWatches(simulation, ms, lagMs, plural);
     return `watches of ${plural} lag by ${lagMs} ms for ${ms} ms`;

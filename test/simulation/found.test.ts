@@ -3,13 +3,16 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { DO_NOT_DISRUPT, MARK_TAINT, RECORD, ZONE } from '../../protocol/names.ts';
 import { machine, pool, workload } from '../support/objects.ts';
-import { isHealthy, nameOf, recordOf, setTaint } from './cluster/read.ts';
+import { NOT_READY } from './cluster/karpenter.ts';
+import { isDraining, isHealthy, nameOf, recordOf, setTaint } from './cluster/read.ts';
 import { lagWatches, leaderOf } from './faults.ts';
 import { beforeTaint, isClean, MINUTE, nodeNames, SECOND, simulate, until, writesOf } from './support.ts';
 
 const small = { type: 'small', cpu: 2 };
 const onlyDrift = (nodes) => pool('default', { budgets: [{ nodes }], disruption: { consolidateAfter: 'Never' } });
 const evictions = (simulation) => writesOf(simulation, 'evict', 'pods');
+const optOut = (store, node) =>
+  store.update(store.get('nodes', node), { metadata: { annotations: { [DO_NOT_DISRUPT]: 'true' } } });
 const cost = ({ store, cluster }) => store.all('nodes').reduce((sum, node) => sum + cluster.priceOf(node), 0);
 
 test('when one node of a command is given back and the rest do not pay for its replacement, they stay too', async () => {
@@ -19,7 +22,7 @@ test('when one node of a command is given back and the rest do not pay for its r
   );
   const [{ store }, before] = [simulation, cost(simulation)];
   await until(simulation, MINUTE, () => writesOf(simulation, 'create', 'nodeclaims').length > 0);
-  store.update(store.get('nodes', 'b'), { metadata: { annotations: { [DO_NOT_DISRUPT]: 'true' } } });
+  optOut(store, 'b');
   await simulation.run(2 * MINUTE);
   assert.deepEqual([nodeNames(simulation), cost(simulation), isClean(simulation)], [['a', 'b'], before, true]);
 });
@@ -62,20 +65,52 @@ test('a successor keeps room for a StatefulSet pod that its predecessor evicted 
   assert.ok(!store.all('nodeclaims').some((claim) => nameOf(claim).startsWith('karpenter')));
 });
 
-test('a successor waits to see the evictions from a node that its predecessor gave back', async () => {
-  const nodes = ['a', 'b'].map((name) => machine(name, { drifted: true }));
-  const simulation = simulate([onlyDrift('1'), nodes, machine('c'), workload('web', ['a', 'b'])], {
-    settings: { podStartMs: 20 * SECOND },
+const GIVE_BACKS = {
+  'a veto': () => {},
+  'a stop': (simulation) => leaderOf(simulation).stop.abort(),
+};
+for (const [cause, bringAbout] of Object.entries(GIVE_BACKS)) {
+  test(`a successor waits to see the evictions from a node given back at ${cause}, just before a crash`, async () => {
+    const nodes = ['a', 'b'].map((name) => machine(name, { drifted: true }));
+    const simulation = simulate([onlyDrift('1'), nodes, machine('c'), workload('web', ['a', 'b'])], {
+      settings: { podStartMs: 20 * SECOND },
+    });
+    const { store, fleet } = simulation;
+    beforeTaint(simulation, () => lagWatches(simulation, MINUTE, 30 * SECOND, 'pods'));
+    await until(simulation, MINUTE, () => evictions(simulation).length > 0);
+    const leader = leaderOf(simulation);
+    // Its writes of the ConfigMap are slow, and it dies as the taint comes off.
+    fleet.api.slowMs.configmaps = SECOND;
+    store.listen(({ plural, before, after }) => {
+      if (plural === 'nodes' && isDraining(before) && !isDraining(after) && !leader.dead) fleet.crash(leader, 250);
+    });
+    bringAbout(simulation);
+    optOut(store, evictions(simulation)[0].before.spec.nodeName);
+    await until(simulation, 5 * MINUTE, () => evictions(simulation).length === 2);
+    const [first, second] = evictions(simulation);
+    assert.ok(leader.dead && second.at > first.at + 20 * SECOND);
   });
-  const { store, fleet } = simulation;
-  beforeTaint(simulation, () => lagWatches(simulation, MINUTE, 30 * SECOND, 'pods'));
+}
+
+test('when a node is given back after its replacement has pods, the next plan makes good the loss', async () => {
+  const simulation = simulate([pool('default', { budgets: [{ nodes: '1' }] }), machine('a', small), machine('b', small), workload('web', ['a', 'b'], { cpu: 1.5 })]);
+  const [{ store }, before] = [simulation, cost(simulation)];
   await until(simulation, MINUTE, () => evictions(simulation).length > 0);
-  const [leader, first] = [leaderOf(simulation), evictions(simulation)[0].before.spec.nodeName];
-  leader.stop.abort();
-  await until(simulation, MINUTE, () => leader.dead);
-  store.update(store.get('nodes', first), { metadata: { annotations: { [DO_NOT_DISRUPT]: 'true' } } });
-  fleet.start('executor');
-  await until(simulation, 5 * MINUTE, () => evictions(simulation).length === 2);
+  const kept = evictions(simulation)[0].before.spec.nodeName === 'a' ? 'b' : 'a';
+  optOut(store, kept);
+  await until(simulation, MINUTE, () => nodeNames(simulation).length === 2);
+  assert.ok(cost(simulation) > before);
+  await until(simulation, 10 * MINUTE, () => cost(simulation) <= before && isClean(simulation));
+  assert.ok(nodeNames(simulation).includes(kept));
+});
+
+test('an unreachable node goes although its pods never finish terminating', async () => {
+  const lost = machine('lost', { drifted: true, ready: false, taints: [{ key: NOT_READY, effect: 'NoSchedule' }] });
+  const simulation = simulate([onlyDrift('1'), lost, machine('b'), workload('db', ['lost'], { kind: 'StatefulSet' })]);
+  await until(simulation, 10 * MINUTE, () => nodeNames(simulation).length === 1);
+  const [[eviction], [deletion]] = [evictions(simulation), writesOf(simulation, 'delete', 'nodeclaims')];
+  assert.equal(Math.round((deletion.at - eviction.at) / MINUTE), 5);
+  await until(simulation, MINUTE, () => simulation.store.all('pods').some(isHealthy));
 });
 
 test('a node stays while it is the only place for the successor of a pod that is still stopping', async () => {

@@ -2,8 +2,9 @@
 import { DO_NOT_DISRUPT, KARPENTER_DISRUPTED_TAINT } from '../../protocol/names.ts';
 import { pod } from '../support/objects.ts';
 import { NOT_READY } from './cluster/karpenter.ts';
-import { commandOf, controllers, isDeleting, isHealthy, nameOf, ownerOf, recordOf } from './cluster/read.ts';
+import { claimsIn, commandOf, controllers, isDeleting, isHealthy, nameOf, ownerOf, recordOf } from './cluster/read.ts';
 import { setConditions, setTaint, taintsOf, workloadsOn } from './cluster/read.ts';
+import { abandon, release } from './release.ts';
 
 const OPT_OUT = { [DO_NOT_DISRUPT]: 'true' };
 
@@ -91,13 +92,26 @@ export const MEDDLING = {
     later(simulation, 'nodes', node, (found) => setReady(found, true));
   }),
   deleteClaim({ store, dice, disturb }) {
-    const claim = dice.pick(...store.all('nodeclaims').filter((one) => !isDeleting(one)));
+    const claim = dice.pick(...claimsIn(store).filter((one) => !isDeleting(one)));
     if (!claim) return;
     disturb(`somebody deletes ${nameOf(claim)}`);
     store.delete(claim);
   },
   unfence(simulation) {
-    if (editBudgets(simulation, (budgets) => budgets.slice(0, 1))) simulation.note('* the fence is reverted');
+    const { store, note } = simulation;
+    const provisioner = store.find('provisioners', 'default');
+    if (provisioner) {
+      store.update(provisioner, { spec: { consolidation: { enabled: true } } });
+      later(simulation, 'provisioners', provisioner, (found) => store.update(found, { spec: { consolidation: null } }));
+    }
+    if (provisioner || editBudgets(simulation, (budgets) => budgets.slice(0, 1))) note('* the fence is reverted');
+  },
+  release(simulation) {
+    const { dice, note, busy } = simulation;
+    if (busy) return;
+    const alone = dice.chance(0.5);
+    note(`* somebody ${alone ? 'kills the fleet, and ' : ''}runs ebb release`);
+    void (alone ? abandon(simulation) : release(simulation));
   },
   freeze(simulation) {
     if (editBudgets(simulation, (budgets) => [{ nodes: '0' }, ...budgets])) simulation.note('* the pool is frozen');

@@ -1,6 +1,8 @@
 // A small cluster with something to do: nodes that are empty, underused, drifted or expiring, and reasons not to.
 import { DO_NOT_DISRUPT, HOSTNAME, ZONE } from '../../protocol/names.ts';
-import { instanceType, machine, NOW, pdb, pod, pool, volume, workload } from '../support/objects.ts';
+import { instanceType, machine, node, NOW, object, pdb, pod, pool, volume, workload } from '../support/objects.ts';
+import * as v1alpha5 from '../support/v1alpha5.ts';
+import { GROUP } from './cluster/read.ts';
 
 const ZONES = ['zone-a', 'zone-b'];
 /** The larger, the cheaper a core, so that several nodes can be worth replacing with one. */
@@ -14,6 +16,28 @@ export const expiringIn = (seconds) => ({
   expireAfter: `${LIFETIME_S}s`,
   createdAt: new Date(NOW + 1000 * (seconds - LIFETIME_S)).toISOString(),
 });
+
+/** For each kind of pool: its own and one that is not ebb's, how its nodes are built, and what else it needs. */
+const KINDS_OF_POOL = {
+  nodePool: (budgets) => ({ pools: [pool('default', { budgets }), pool('theirs', { adopted: false })], build: machine }),
+  provisioner: (budgets) => ({
+    pools: [
+      v1alpha5.provisioner('default', { switches: { consolidation: { enabled: true }, ttlSecondsUntilExpired: LIFETIME_S } }),
+      v1alpha5.provisioner('theirs', { adopted: false }),
+    ],
+    build: v1alpha5.machine,
+    config: { budgets },
+  }),
+  group: (budgets, atLeastSize) => ({
+    pools: [object('simulation', 'Group', 'default', { spec: {} })],
+    build: (name, options) => node(name, { ...options, labels: { [GROUP]: options.pool } }),
+    config: {
+      budgets,
+      groups: [{ name: 'default', selector: { matchLabels: { [GROUP]: 'default' } }, giveBackAfter: atLeastSize ? '20s' : '5m' }],
+    },
+    settings: atLeastSize && { unneededMs: Infinity },
+  }),
+};
 
 function nodesOf(dice) {
   const [drift, usualType] = [dice.pick(0, 0, 0.3, 1), dice.pick(...Object.keys(TYPES))];
@@ -54,10 +78,10 @@ function workloadOf(name, nodes, dice) {
   const homes = [];
   for (let left = rule === 'volume' ? 1 : dice.pick(1, 2, 2, 3, 4, 8); left > 0; left--) {
     const open = nodes.filter(
-      (node) =>
-        node.free >= cpu &&
-        (!['zone', 'volume'].includes(rule) || node.options.zone === zone) &&
-        (rule !== 'apart' || !homes.includes(node.name)),
+      ({ name: host, free, options }) =>
+        free >= cpu &&
+        (!['zone', 'volume'].includes(rule) || options.zone === zone) &&
+        (rule !== 'apart' || !homes.includes(host)),
     );
     if (open.length === 0) break;
     const home = dice.pick(...open);
@@ -75,14 +99,16 @@ function workloadOf(name, nodes, dice) {
 export function scenarioOf(dice) {
   const nodes = nodesOf(dice);
   const anyNode = () => dice.pick(...nodes).name;
+  const kind = KINDS_OF_POOL[dice.pick('nodePool', 'nodePool', 'nodePool', 'provisioner', 'provisioner', 'group')];
+  const { pools, build, config, settings } = kind([{ nodes: dice.pick('1', '1', '2', '34%', '100%') }], dice.chance(0.2));
   return {
     dice,
+    config,
     catalog: CATALOG,
     dryRun: dice.chance(0.01),
     objects: [
-      pool('default', { budgets: [{ nodes: dice.pick('1', '1', '2', '34%', '100%') }] }),
-      pool('theirs', { adopted: false }),
-      nodes.map(({ name, options }) => machine(name, options)),
+      pools,
+      nodes.map(({ name, options }) => build(name, options)),
       dice.times(1, 4, (index) => workloadOf(`w${index}`, nodes, dice)),
       dice.maybe(0.2, () =>
         workload('agent', [], { kind: 'DaemonSet', cpu: '50m', spec: { tolerations: [{ operator: 'Exists' }] } }),
@@ -97,6 +123,7 @@ export function scenarioOf(dice) {
       shutdownMs: dice.pick(0, 1000, 8000),
       mostBindMs: dice.pick(20, 400),
       whimsy: dice.pick(0, 0, 0.3),
+      ...settings,
     },
   };
 }

@@ -29,13 +29,13 @@ for (let seed = from; seed < from + seeds && !(values.bail && totals.failed); se
   totals.faults += trace.filter((line) => /^[\d. ]+[!*]/.test(line)).length;
   totals.commands += heard.decision.length;
   totals.evictions += count('evict', 'pods');
-  totals.removed += count('delete', 'nodeclaims');
+  totals.removed += heard.progress.filter(({ outcome }) => outcome === 'removed').length;
   totals.givenBack += heard.progress.filter(({ outcome }) => outcome === 'kept').length;
 }
 const { user, system } = process.cpuUsage();
 console.log(
   `${totals.seeds} seeds, ${totals.failed} failed, ${Math.round((user + system) / 1000 / totals.seeds)} ms of CPU each. ` +
     `In ${totals.hours.toFixed(1)} virtual hours: ${totals.faults} faults and outside changes, ${totals.commands} commands, ` +
-    `${totals.evictions} evictions, ${totals.removed} claims deleted, ${totals.givenBack} nodes given back.`,
+    `${totals.evictions} evictions, ${totals.removed} nodes removed, ${totals.givenBack} given back.`,
 );
 process.exitCode = totals.failed > 0 ? 1 : 0;

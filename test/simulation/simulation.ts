@@ -29,6 +29,10 @@ export class Simulation {
   readonly store;
   readonly fleet;
   readonly dryRun;
+  /** ebb's configuration, as in its file. */
+  readonly config;
+  /** How many commands of a person's are still running. */
+  busy = 0;
   readonly trace: string[] = [];
   /** ebb's changes to anything but its Lease, each with the time `at` which it landed. */
   readonly writes = [];
@@ -36,14 +40,14 @@ export class Simulation {
   readonly heard = { decision: [], progress: [], report: undefined };
   #violation;
 
-  constructor({ objects, catalog, settings = {}, dryRun = false, dice = diceOfSeed(0) }) {
+  constructor({ objects, catalog, settings = {}, config = {}, dryRun = false, dice = diceOfSeed(0) }) {
     const { clock, note, fail, disturb } = this;
     const cluster = (this.cluster = new Cluster({ clock, dice, catalog, settings, disturb }));
     const { store } = cluster;
-    [this.dice, this.store, this.dryRun] = [dice, store, dryRun];
+    [this.dice, this.store, this.dryRun, this.config] = [dice, store, dryRun, config];
     clock.jitter = () => dice.between(0, 999) / 1000;
     for (const object of objects.flat(Infinity)) if (object) store.create(object);
-    this.fleet = new Fleet({ cluster, dryRun, note, fail, overhear: (subject, body) => this.#overhear(subject, body) });
+    this.fleet = new Fleet({ cluster, config, dryRun, note, fail, overhear: (subject, body) => this.#overhear(subject, body) });
     store.listen((change) => {
       const line = describe(change);
       if (line) this.note(line);

@@ -1,6 +1,8 @@
 // A line for each change to the cluster that helps in reading a failure.
 import { commandOf, isDeleting, isReady, nameOf, recordOf, taintsOf } from './cluster/read.ts';
 
+const ofClaim = (claim) => [claim.status?.providerID && 'launched', commandOf(claim) && `for ${commandOf(claim)}`];
+
 const STATES = {
   pods: (pod) => [pod.spec.nodeName ? `on ${pod.spec.nodeName}` : 'pending', isReady(pod) && 'Ready'],
   nodes: (node) => [
@@ -8,7 +10,8 @@ const STATES = {
     ...taintsOf(node).map(({ key }) => key),
     recordOf(node) && `${recordOf(node).phase} in ${recordOf(node).id}`,
   ],
-  nodeclaims: (claim) => [claim.status?.providerID && 'launched', commandOf(claim) && `for ${commandOf(claim)}`],
+  nodeclaims: ofClaim,
+  machines: ofClaim,
   leases: ({ spec }) => [`held by ${spec.holderIdentity}`],
 };
 

@@ -1,5 +1,5 @@
 // Holds every write of ebb's, as it lands, against the seven guarantees and the true state of the cluster.
-import { commandOf, isDraining, nameOf, recordOf, workloadsOn } from '../cluster/read.ts';
+import { CLAIMS, commandOf, isDeleting, isDraining, isReady, nameOf, recordOf, workloadsOn } from '../cluster/read.ts';
 import { Budgets } from './budgets.ts';
 import { badManners } from './manners.ts';
 import { Money } from './money.ts';
@@ -41,7 +41,7 @@ export class Auditor {
 
   #sent({ process, verb, target: { plural }, sentAt }) {
     const { uphold, dryRun } = this.#simulation;
-    if (['get', 'list', 'watch'].includes(verb)) return;
+    if (['get', 'list', 'watch'].includes(verb) || process.role === 'release') return;
     uphold(1, process.role === 'executor' && !dryRun, `${process.name} may not write`);
     if (plural === 'leases') return;
     uphold(6, sentAt - process.renewedAt < this.#leaseMs, `${process.name} wrote without the Lease`);
@@ -63,8 +63,8 @@ export class Auditor {
 
     if (plural === 'nodes') this.#touched(before, after, sentAt);
     else if (plural === 'pods') this.#evicted(before, sentAt);
-    else if (plural === 'nodeclaims' && verb === 'create') this.#money.launched(after);
-    else if (plural === 'nodeclaims' && verb === 'delete') this.#deleted(before, sentAt);
+    else if (CLAIMS.includes(plural) && verb === 'create') this.#money.launched(after);
+    else if (CLAIMS.includes(plural) && verb === 'delete') this.#deleted(before, sentAt);
   }
 
   #touched(before, node, sentAt) {
@@ -96,7 +96,8 @@ export class Auditor {
     const [name, known] = [nameOf(claim), excuses.horizon('read', sentAt)];
     const node = store.find('nodes', name);
     if (!node) return uphold(2, commandOf(claim), `deleted ${name}, which Karpenter was launching`);
-    const left = workloadsOn(store, name).map(nameOf).join(', ');
+    // A kubelet that cannot be reached never reports that its pods have stopped.
+    const left = workloadsOn(store, name).filter((pod) => isReady(node) || !isDeleting(pod)).map(nameOf).join(', ');
     uphold(2, !left || excuses.changedSince(known), `deleted ${name} with ${left} on it`);
     // An idle replacement goes whatever its pool says, or it would be left behind.
     if (commandOf(claim) && !recordOf(node)) return;

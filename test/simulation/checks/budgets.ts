@@ -1,6 +1,6 @@
 // Guarantee 3: no more nodes are out of service than their pool allows.
-import { holds, isDraining, isHealthy, nameOf, poolOf, recordOf } from '../cluster/read.ts';
-import { allowance } from './vetoes.ts';
+import { allowance, poolFor } from '../cluster/pools.ts';
+import { claimOf, holds, isDraining, isHealthy, nameOf, poolOf, recordOf } from '../cluster/read.ts';
 
 const turnOf = (node) => `${nameOf(node)} ${recordOf(node)?.id}`;
 
@@ -19,9 +19,9 @@ export class Budgets {
   }
 
   tainted(node, known) {
-    const wasOut = (name) =>
-      this.#outSince.get(name) < known && holds(this.#simulation.store.find('nodeclaims', name), 'Initialized');
-    this.#check(node, (other) => (isDraining(other) && recordOf(other)) || wasOut(nameOf(other)));
+    const hasStarted = (claim) => !claim || holds(claim, 'Initialized');
+    const wasOut = (other) => this.#outSince.get(nameOf(other)) < known && hasStarted(claimOf(this.#simulation.store, other));
+    this.#check(node, (other) => (isDraining(other) && recordOf(other)) || wasOut(other));
   }
 
   /** At each step that hurts: an eviction, or the deletion of its claim. */
@@ -40,10 +40,10 @@ export class Budgets {
   }
 
   #check(node, holdsPlace) {
-    const { store, uphold } = this.#simulation;
-    const [pool, holders] = [store.find('nodepools', poolOf(node)), this.#peers(node).filter(holdsPlace)];
+    const { store, config, uphold } = this.#simulation;
+    const [pool, holders] = [poolFor(store, node), this.#peers(node).filter(holdsPlace)];
     // A freeze, or a pool that has gone, is a veto and is judged as one.
-    const allowed = (pool && allowance(pool, this.#largest.get(poolOf(node)))) || Infinity;
+    const allowed = (pool && allowance(pool, this.#largest.get(poolOf(node)), config)) || Infinity;
     uphold(3, holders.length <= allowed, `${holders.map(nameOf).join(', ')} are in a budget of ${allowed}`);
   }
 }

@@ -1,6 +1,6 @@
 // Guarantee 5: what is launched to consolidate costs at most 90% of what goes.
 import { offersFor } from '../../../deploy/lab/provider/offers.ts';
-import { commandOf, isDeleting, nameOf, recordOf, workloadsOn } from '../cluster/read.ts';
+import { claimsIn, commandOf, isDeleting, nameOf, recordOf, workloadsOn } from '../cluster/read.ts';
 
 const sum = (amounts) => amounts.reduce((a, b) => a + b, 0);
 
@@ -27,7 +27,7 @@ export class Money {
     uphold(7, nodes.length > 0, `launched ${name} for a command that no node records`);
     if (recordOf(nodes[0])?.reason !== 'underutilized') return;
     uphold(6, nodes.every(cluster.priceOf), `launched ${name} to save on an unknown price`);
-    const claims = store.all('nodeclaims').filter((other) => commandOf(other) === commandOf(claim));
+    const claims = claimsIn(store).filter((other) => commandOf(other) === commandOf(claim));
     const dearest = claims.map(({ spec }) => offersFor(cluster.types, spec.requirements).at(-1).price);
     uphold(5, this.#pay(nodes, dearest), `${name} may save less than 10%`);
   }

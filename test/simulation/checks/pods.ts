@@ -1,5 +1,6 @@
 // Guarantees 2 and 4: an evicted pod's successor finds a place, and its workload stays mostly available.
-import { controllerOf, deadlineOf, isHealthy, isReady, nameOf, ownerOf, pdbOf } from '../cluster/read.ts';
+import { deadlineOf } from '../cluster/pools.ts';
+import { claimOf, controllerOf, isHealthy, isReady, nameOf, ownerOf, pdbOf } from '../cluster/read.ts';
 import { podsOf, recordOf } from '../cluster/read.ts';
 
 /** A successor may have to wait for the scheduler's next look, but not for a new node. */
@@ -18,7 +19,7 @@ export class Pods {
   evicted(pod, node, known) {
     const { store, clock, excuses, uphold } = this.#simulation;
     const [name, { reason, launch }, owner] = [nameOf(pod), recordOf(node), controllerOf(store, pod)];
-    const overdue = reason === 'expired' && deadlineOf(store.find('nodeclaims', nameOf(node))) <= clock.now();
+    const overdue = reason === 'expired' && deadlineOf(store, claimOf(store, node)) <= clock.now();
     if (!overdue) this.#owed.push({ pod, known });
     if (excuses.changedSince(known)) return;
 

@@ -1,27 +1,19 @@
 // What forbids ebb to remove a node, and since when.
-import { ADOPTED, DO_NOT_DISRUPT } from '../../../protocol/names.ts';
-import { isDaemon, isDeleting, nameOf, ownerOf, podsOn, poolOf } from '../cluster/read.ts';
+import { DO_NOT_DISRUPT } from '../../../protocol/names.ts';
+import { allowance, isAdopted, isFenced, poolFor, POOLS } from '../cluster/pools.ts';
+import { isDaemon, isDeleting, nameOf, ownerOf, podsOn } from '../cluster/read.ts';
 
 const optsOut = ({ metadata }) => metadata.annotations?.[DO_NOT_DISRUPT] === 'true';
 
-/** How many of `size` nodes the pool's budgets allow, beside the fence. */
-export function allowance(pool, size) {
-  const budgets = pool.spec.disruption.budgets.map(({ nodes }) => nodes);
-  const counts = budgets
-    .toSpliced(budgets.indexOf('0'), 1)
-    .map((nodes) => (nodes.endsWith('%') ? Math.ceil((size * parseInt(nodes)) / 100) : Number(nodes)));
-  return Math.min(...counts);
-}
-
 function* ofPool(pool) {
-  if (pool?.metadata.annotations?.[ADOPTED] !== 'true') yield '1: its pool is not adopted';
-  else if (!pool.spec.disruption.budgets.some(({ nodes }) => nodes === '0')) yield '1: its pool is not fenced';
+  if (!isAdopted(pool)) yield '1: its pool is not adopted';
+  else if (!isFenced(pool)) yield '1: its pool is not fenced';
   else if (allowance(pool, 1) === 0) yield '3: its pool is frozen';
 }
 
 /** Each begins with the number of its guarantee. */
 export function vetoesOf(store, node) {
-  const vetoes = [...ofPool(store.find('nodepools', poolOf(node)))];
+  const vetoes = [...ofPool(poolFor(store, node))];
   if (optsOut(node)) vetoes.push('3: it opts out');
   for (const pod of podsOn(store, nameOf(node)).filter((one) => !isDeleting(one) && !isDaemon(one))) {
     if (optsOut(pod)) vetoes.push(`3: ${nameOf(pod)} opts out`);
@@ -42,7 +34,7 @@ export class Vetoes {
     store.listen(({ plural, before, after }) => {
       const object = after ?? before;
       const node = store.find('nodes', plural === 'pods' ? object.spec.nodeName : nameOf(object));
-      const nodes = plural === 'nodepools' ? store.all('nodes') : node ? [node] : [];
+      const nodes = POOLS.includes(plural) ? store.all('nodes') : node ? [node] : [];
       for (const one of nodes) this.#update(one, simulation.clock.now());
     });
   }

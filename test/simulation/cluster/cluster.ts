@@ -1,8 +1,10 @@
-// A Kubernetes cluster with Karpenter, on virtual time. Every controller looks at everything soon after any change.
+// A Kubernetes cluster with Karpenter or an autoscaler, on virtual time. Every controller looks at everything soon after any change.
 import { priceOf } from '../../../deploy/lab/provider/offers.ts';
 import { parseKwok } from '../../../protocol/prices/kwok.ts';
+import { runAutoscaler } from './autoscaler.ts';
 import { updateBudgets } from './disruption.ts';
 import { runKarpenter } from './karpenter.ts';
+import { poolsIn } from './pools.ts';
 import { Scheduler } from './scheduler.ts';
 import { Store } from './store.ts';
 import { runControllers, runKubelets } from './workloads.ts';
@@ -17,6 +19,8 @@ const USUAL = {
   bootMs: 3000,
   shutdownMs: 1000,
   provisionMs: 5000,
+  /** How long a drained plain node stands before its autoscaler takes it. */
+  unneededMs: 5000,
   mostBindMs: 50,
   /** How often the scheduler ignores its scores. */
   whimsy: 0,
@@ -49,6 +53,10 @@ export class Cluster {
   /** In whole micro-dollars; `undefined` for a type that is not in the catalog. */
   priceOf = ({ metadata }) => Math.round(1e6 * priceOf(this.types, metadata.labels)) || undefined;
 
+  /** Of Karpenter's APIs, only that of its pools. */
+  serves = (apiVersion) =>
+    !apiVersion.startsWith('karpenter.sh/') || poolsIn(this.store).some((pool) => pool.apiVersion === apiVersion);
+
   wake = () => {
     if (!this.#due) this.clock.after(REACTS_MS, () => this.#reconcile());
     this.#due = true;
@@ -73,6 +81,7 @@ export class Cluster {
     this.scheduler.run();
     runKubelets(this);
     updateBudgets(this);
-    runKarpenter(this);
+    if (this.store.find('groups', 'default')) runAutoscaler(this);
+    else runKarpenter(this);
   }
 }

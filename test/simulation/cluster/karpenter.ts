@@ -1,9 +1,10 @@
-// Karpenter and its cloud, fenced out of voluntary disruption. A node has the name of its claim.
+// Karpenter and its cloud, fenced out of voluntary disruption.
 import { fitsIn, offersFor, toQuantities, toResources } from '../../../deploy/lab/provider/offers.ts';
-import { DO_NOT_DISRUPT, HOSTNAME, KARPENTER_DISRUPTED_TAINT, NODE_POOL, ZONE } from '../../../protocol/names.ts';
+import { DO_NOT_DISRUPT, HOSTNAME, KARPENTER_DISRUPTED_TAINT, NODE_POOL, PROVISIONER, ZONE } from '../../../protocol/names.ts';
 import { expression } from '../../support/objects.ts';
 import { evict, mayEvict } from './disruption.ts';
-import { deadlineOf, hasTaint, holds, isDeleting, isReady, nameOf, poolOf, setConditions } from './read.ts';
+import { deadlineOf, poolFor, poolsIn } from './pools.ts';
+import { claimsIn, hasTaint, holds, isDeleting, isReady, nameOf, setConditions } from './read.ts';
 import { setTaint, workloadsOn } from './read.ts';
 import { cpuOf, zoneOf } from './scheduler.ts';
 
@@ -16,12 +17,12 @@ const AWAITS_BOOT_MS = 60_000;
 export function runKarpenter(cluster) {
   const { store, clock, waited, disturb } = cluster;
   provision(cluster);
-  for (const claim of store.all('nodeclaims')) {
+  for (const claim of claimsIn(store)) {
     const node = store.find('nodes', nameOf(claim));
     if (isDeleting(claim)) terminate(cluster, claim, node);
     else if (
-      waited(claim, 'expiry', () => deadlineOf(claim) - clock.now()) ||
-      !store.find('nodepools', poolOf(claim))
+      (claim.kind === 'NodeClaim' && waited(claim, 'expiry', () => deadlineOf(store, claim) - clock.now())) ||
+      !poolFor(store, claim)
     ) {
       disturb(`Karpenter deletes ${nameOf(claim)}`);
       store.delete(claim);
@@ -84,18 +85,17 @@ function terminate({ store, settings, waited, disturb }, claim, node) {
 }
 
 function provision({ store, scheduler, settings, waited, waitAgain, dice, zones }) {
-  const pool = store.all('nodepools')[0];
-  const pod = store
-    .all('pods')
-    .find((one) => scheduler.unschedulable.has(one.metadata.uid) && waited(one, 'provision', settings.provisionMs));
+  const pool = poolsIn(store)[0];
+  const pod = scheduler.longPending(settings.provisionMs);
   const isAwaited = (claim) => !holds(claim, 'Initialized') && !waited(claim, 'awaited', AWAITS_BOOT_MS);
-  if (!pool || !pod || store.all('nodeclaims').some(isAwaited)) return;
+  if (!pool || !pod || claimsIn(store).some(isAwaited)) return;
   waitAgain(pod, 'provision');
-  const { spec } = pool.spec.template;
+  const { spec } = pool.spec.template ?? { spec: { requirements: pool.spec.requirements } };
+  const [kind, label] = pool.kind === 'NodePool' ? ['NodeClaim', NODE_POOL] : ['Machine', PROVISIONER];
   store.create({
-    apiVersion: 'karpenter.sh/v1',
-    kind: 'NodeClaim',
-    metadata: { name: `karpenter-${store.version}`, labels: { [NODE_POOL]: nameOf(pool) } },
+    apiVersion: pool.apiVersion,
+    kind,
+    metadata: { name: `karpenter-${store.version}`, labels: { [label]: nameOf(pool) } },
     spec: {
       ...spec,
       requirements: [...spec.requirements, expression(ZONE, 'In', zoneOf(store, pod) ?? dice.pick(...zones))],

@@ -45,6 +45,12 @@ export class Scheduler {
     }
   }
 
+  /** A pod that has found no node for so long. */
+  longPending(ms) {
+    const { store, waited } = this.#cluster;
+    return store.all('pods').find((pod) => this.unschedulable.has(pod.metadata.uid) && waited(pod, 'provision', ms));
+  }
+
   /** The nodes that pass every filter, each with the CPU that it would have left. */
   feasible(pod) {
     const { store } = this.#cluster;

@@ -15,6 +15,8 @@ function isSelected({ metadata, spec }, namespace, fieldSelector) {
 export class Api {
   /** The chance of each fault for each call. An `unanswered` call takes effect all the same. */
   readonly faults = { throttled: 0, lost: 0, unanswered: 0, slow: 0 };
+  /** How much longer calls on each plural take to arrive. */
+  readonly slowMs = {};
   /** Processes whose calls all get lost. */
   readonly cutOff = new Set();
   /** Each is shown every call as it is sent. */
@@ -28,7 +30,7 @@ export class Api {
   }
 
   clientOf(process) {
-    const { store } = this.#cluster;
+    const { store, serves } = this.#cluster;
     const call = (verb, target, body, options, work) => this.#call({ process, verb, target, body }, options, work);
     const found = ({ plural, name }, preconditions) => store.get(plural, name, preconditions);
     const onWire = (body) => JSON.parse(JSON.stringify(body));
@@ -37,7 +39,7 @@ export class Api {
       async *list(collection, options = {}) {
         yield await call('list', collection, undefined, options, () => {
           const { apiVersion, plural, namespace } = collection;
-          if (apiVersion.includes('alpha')) throw new ApiError(404, `${apiVersion} is not served`);
+          if (!serves(apiVersion)) throw new ApiError(404, `${apiVersion} is not served`);
           const items = store.all(plural).filter((item) => isSelected(item, namespace, options.fieldSelector));
           return { items, resourceVersion: `${store.version}` };
         });
@@ -68,7 +70,7 @@ export class Api {
     for (const spy of this.spies) spy(caller);
 
     const delay = () => dice.between(2, dice.chance(this.faults.slow) ? MOST_DELAY_MS : 12);
-    const [thereMs, backMs] = [delay(), delay()];
+    const [thereMs, backMs] = [delay() + (this.slowMs[request.target.plural] ?? 0), delay()];
     const lost = this.cutOff.has(process) || dice.chance(this.faults.lost);
     const answered = !lost && !dice.chance(this.faults.unanswered) && thereMs + backMs < timeoutMs;
     return new Promise((resolve, reject) => {

@@ -2,7 +2,7 @@
 import { runExecutor } from '../../../actors/executor/index.ts';
 import { runIngest } from '../../../actors/ingest/index.ts';
 import { runSelectors } from '../../../actors/selectors/index.ts';
-import { DEFAULT_POLICY } from '../../../protocol/cluster/state.ts';
+import { Config, policyOf } from '../../../protocol/config.ts';
 import { createWorker } from '../../../workers/entry.ts';
 import { Api } from './api.ts';
 import { Nats } from './bus.ts';
@@ -17,15 +17,19 @@ export class Fleet {
   readonly nats;
   /** The latest process of each name. An executor's name is its identity in the Lease. */
   readonly processes = new Map();
+  readonly policy;
+  halted = false;
   readonly #options;
 
   constructor(options) {
     this.#options = options;
+    this.policy = policyOf(Config.parse({ version: 1, ...options.config }));
     this.api = new Api(options.cluster);
     this.nats = new Nats(options.cluster.dice, options.overhear);
   }
 
   start(role, name = role) {
+    if (this.halted) return undefined;
     const { cluster, dryRun = false, note, fail } = this.#options;
     const process = new Process(role, name, cluster.clock);
     this.processes.set(name, process);
@@ -35,7 +39,7 @@ export class Fleet {
       namespace: 'kube-system',
       identity: name,
       dryRun,
-      policy: DEFAULT_POLICY,
+      policy: this.policy,
       catalog: { source: 'simulation', region: null, date: null, builtIn: false, types: cluster.types },
       clock: process.clock,
       signal: process.stop.signal,
@@ -57,6 +61,12 @@ export class Fleet {
     this.#options.cluster.clock.after(downMs, () => {
       if (this.processes.get(process.name) === process) this.start(process.role, process.name);
     });
+  }
+
+  /** Kills every process, for good. */
+  halt() {
+    this.halted = true;
+    for (const process of this.processes.values()) process.dead = true;
   }
 
   #poolOf(process) {
