@@ -1,7 +1,5 @@
 // A cluster's executor: the one actor that writes to it. It acts only while it holds the Lease and trusts its replica.
 import { randomUUID } from 'node:crypto';
-import type { NodeFact } from '../../protocol/cluster/facts.ts';
-import { EMPTY_MEMORY } from '../../protocol/cluster/state.ts';
 import { REPORT_MS, subjects } from '../../protocol/subjects.ts';
 import type { Pool } from '../../workers/pool.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
@@ -10,18 +8,17 @@ import { every } from '../runtime/every.ts';
 import { Replica } from '../runtime/replica.ts';
 import { scoped } from '../runtime/scope.ts';
 import { Alarm } from './alarm.ts';
-import { isDrained, nodeEditor } from './api.ts';
+import { nodeEditor } from './api.ts';
 import { hasPool, karpenter } from './karpenter.ts';
 import type { RecordEvent } from './kube-events.ts';
 import { Lease } from './lease.ts';
 import { LEASE, PATIENCE } from './limits.ts';
 import { dryPass, livePass, type Pass } from './loop.ts';
-import { remember, saveMemory } from './memory.ts';
 import { takePauseOrders } from './pause-orders.ts';
 import { Proposals } from './proposals.ts';
 import { Reporter } from './reporter.ts';
 import { Term } from './term.ts';
-import { findLeftovers, undo } from './undo.ts';
+import { findLeftovers, noteGivenBack, undo } from './undo.ts';
 
 /** The loop runs at every change, but no more often than the first figure and no less often than the second. */
 const BUSY = { leastMs: 25, mostMs: 200 };
@@ -170,26 +167,16 @@ class Executor {
     reporter.blockers.clear();
   }
 
-  /** Their taints no longer tell a successor that it has evictions from them to catch up with. */
-  async #noteGivenBack(kube: KubeClient, nodes: NodeFact[], why: string): Promise<void> {
-    const { clock, log, namespace } = this.#options;
-    if (nodes.length === 0) return;
-    const memory = nodes.reduce((all, { uid }) => remember(all, 'givenBack', uid, why, clock.now()), EMPTY_MEMORY);
-    await saveMemory(kube, namespace, memory, clock.now()).catch((error: Error) => log.warn(error.message));
-  }
-
   /** Resolves to whether nothing is left. */
   async #undoAll(why: string): Promise<boolean> {
-    const { clock, log } = this.#options;
+    const { clock, log, namespace } = this.#options;
     const kube = this.#lease.guard(this.#alive);
     const hands = { kube, clock, provider: karpenter(kube), editNode: nodeEditor(kube) };
     try {
       const { nodes, replacements, unreadable } = await findLeftovers(hands);
-      const [deleted] = await Promise.all([
-        // A record that cannot be read may be any replacement's.
-        undo(hands, { nodes, replacements: unreadable.length > 0 ? [] : replacements }),
-        this.#noteGivenBack(kube, nodes.filter(isDrained), why),
-      ]);
+      await noteGivenBack(hands, namespace, nodes, why);
+      // A record that cannot be read may be any replacement's.
+      const deleted = await undo(hands, { nodes, replacements: unreadable.length > 0 ? [] : replacements });
       for (const { name, record } of nodes)
         if (typeof record === 'object') this.#reporter.outcome(name, record, 'kept', why);
       if (nodes.length + deleted.length > 0)

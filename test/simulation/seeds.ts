@@ -1,4 +1,5 @@
 // Runs the seeds that its flags name, and counts what happened in them. `run.ts` starts it.
+import { setImmediate } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { NOW } from '../support/objects.ts';
@@ -23,6 +24,8 @@ for (let seed = from; seed < from + seeds && !(values.bail && totals.failed); se
   if (replayed) console.log(trace.join('\n'));
   if (violation) console.log(`seed ${seed}: ${violation}`);
   const count = (verb, plural) => writes.filter((one) => one.caller.verb === verb && one.plural === plural).length;
+  // Until the event loop turns, nothing that a WeakRef has held is freed.
+  await setImmediate();
   totals.seeds++;
   totals.failed += violation ? 1 : 0;
   totals.hours += (clock.now() - NOW) / 3_600_000;
@@ -31,6 +34,7 @@ for (let seed = from; seed < from + seeds && !(values.bail && totals.failed); se
   totals.evictions += count('evict', 'pods');
   totals.removed += heard.progress.filter(({ outcome }) => outcome === 'removed').length;
   totals.givenBack += heard.progress.filter(({ outcome }) => outcome === 'kept').length;
+  if (totals.seeds % 500 === 0) console.error(`${totals.seeds} seeds so far, ${totals.failed} failed`);
 }
 const { user, system } = process.cpuUsage();
 console.log(

@@ -1,29 +1,25 @@
 // usage: npm run safeguards [-- FILTER...]   Takes out each safeguard in turn, and looks for a seed that then fails.
-import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { pathOf, runCompiled } from '../compile.ts';
 import { SAFEGUARDS } from './list.ts';
 
-const MOST_SEEDS = 2000;
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const MOST_SEEDS = 3000;
+/** The seed that last showed each. A change to ebb changes what a seed does, so the search goes on from there. */
+const SHOWN_BY = pathOf('test/simulation/safeguards/seeds.json');
+const shownBy = JSON.parse(readFileSync(SHOWN_BY, 'utf8'));
 
-function simulate(edits, ...flags) {
-  const { stdout, stderr } = spawnSync(
-    process.execPath,
-    ['--import', import.meta.resolve('./patch.mjs'), '--import', 'tsx', here('../run.ts'), ...flags],
-    { env: { ...process.env, EBB_EDITS: JSON.stringify(edits) }, encoding: 'utf8' },
-  );
+async function simulate(edits, from, seeds) {
+  const { stdout, stderr } = await runCompiled(['--bail', '--from', `${from}`, '--seeds', `${seeds}`], { edits });
   const [line, seed] = /^seed (\d+): guarantee .*/m.exec(stdout) ?? [];
-  return { line, seed, output: (stdout + stderr).trim() };
+  return { says: line ?? (stdout + stderr).trim(), seed };
 }
 
-function attempt(edits) {
-  const stale = edits.find(([file, from]) => readFileSync(here(`../../../${file}`), 'utf8').split(from).length !== 2);
+async function attempt(edits, from) {
+  const stale = edits.find(([file, text]) => readFileSync(pathOf(file), 'utf8').split(text).length !== 2);
   if (stale) return { says: `${stale[0]} does not hold this exactly once: ${stale[1]}` };
-  const { line, seed, output } = simulate(edits, '--bail', '--seeds', `${MOST_SEEDS}`);
-  if (!line) return { says: output };
-  if (simulate([], '--seed', seed).line) return { says: `seed ${seed} fails with the safeguard too` };
-  return { noticed: true, says: line };
+  const found = await simulate(edits, from, MOST_SEEDS);
+  const failsAnyway = found.seed && (await simulate([], found.seed, 1)).seed;
+  return failsAnyway ? { says: `seed ${found.seed} fails with the safeguard too` } : found;
 }
 
 const filters = process.argv.slice(2);
@@ -32,9 +28,10 @@ const chosen = Object.entries(SAFEGUARDS).filter(
 );
 let missed = 0;
 for (const [name, edits] of chosen) {
-  const { noticed, says } = attempt(edits);
-  if (!noticed) missed++;
-  console.log(`${noticed ? 'noticed' : 'MISSED '} ${name}\n          ${says}`);
+  const { seed, says } = await attempt(edits, shownBy[name] ?? 1);
+  console.log(`${seed ? 'noticed' : 'MISSED '} ${name}\n          ${says}`);
+  if (seed) writeFileSync(SHOWN_BY, `${JSON.stringify(Object.assign(shownBy, { [name]: Number(seed) }), null, 2)}\n`);
+  else missed++;
 }
 console.log(`${chosen.length - missed} of ${chosen.length} safeguards make the simulation fail when taken out.`);
 process.exitCode = missed > 0 || chosen.length === 0 ? 1 : 0;
