@@ -21,4 +21,3 @@ export async function release(name: string, flags: ReleaseFlags): Promise<void> 
   const job = { hands, pool: name, namespace: config.namespace, policy, dryRun: Boolean(flags.dryRun), say };
   await releasePool(job).finally(() => kube.close());
 }
-

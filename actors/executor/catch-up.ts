@@ -24,7 +24,9 @@ export async function hasCaughtUp(term: Term): Promise<boolean> {
   });
   if (!showsNodes || !showsClaims) return false;
   const { stored } = await loadMemory(kube, namespace);
-  const spared = new Set(nodes.filter((node) => !hasBegun(node) && !stored?.givenBack[node.uid]).map(({ name }) => name));
+  const spared = new Set(
+    nodes.filter((node) => !hasBegun(node) && !stored?.givenBack[node.uid]).map(({ name }) => name),
+  );
   // By their pods, since a node that was drained may have gone by now.
   const drained = term.pods.nodes.filter((name) => name !== '' && !spared.has(name));
   return (await Promise.all(drained.map((name) => showsEvictions(term, name)))).every(Boolean);

@@ -8,7 +8,14 @@ const MOST_ROUNDS = 20;
 /** A running fleet takes a moment to hear of the release, and may still write meanwhile. */
 const QUIET_MS = 1000;
 
-type Release = { hands: Hands; pool: string; namespace: string; policy: Policy; dryRun: boolean; say: (line: string) => void };
+type Release = {
+  hands: Hands;
+  pool: string;
+  namespace: string;
+  policy: Policy;
+  dryRun: boolean;
+  say: (line: string) => void;
+};
 
 /** The fence comes down last, so that Karpenter and ebb never act on the pool at once. */
 export async function releasePool(job: Release): Promise<void> {
@@ -25,7 +32,9 @@ export async function releasePool(job: Release): Promise<void> {
 async function releaseGroup(job: Release): Promise<void> {
   if (job.dryRun) return preview(job);
   await cleanUp(job, false);
-  job.say(`Nothing of ebb's is left in ${job.pool}. Take it out of the configuration, or \`ebb run\` will drain it again.`);
+  job.say(
+    `Nothing of ebb's is left in ${job.pool}. Take it out of the configuration, or \`ebb run\` will drain it again.`,
+  );
 }
 
 /** Also a record that cannot be read: whoever releases a pool wants nothing of ebb's left in it. */

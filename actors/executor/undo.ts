@@ -4,7 +4,17 @@ import { DEFAULT_POLICY, EMPTY_MEMORY } from '../../protocol/cluster/state.ts';
 import { groupOf } from '../../workers/rules/machines.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
 import type { Clock } from '../runtime/clock.ts';
-import { hasBegun, holdsNode, isTouched, listNodes, podsOn, recordOf, retryConflicts, UNTOUCHED, type EditNode } from './api.ts';
+import {
+  hasBegun,
+  holdsNode,
+  isTouched,
+  listNodes,
+  podsOn,
+  recordOf,
+  retryConflicts,
+  UNTOUCHED,
+  type EditNode,
+} from './api.ts';
 import { inParallel, WIDTH } from './jobs.ts';
 import { SETTLE_MS } from './limits.ts';
 import { remember, saveMemory } from './memory.ts';

@@ -15,7 +15,10 @@ export async function runCompiled(flags, { edits = [], stdio = 'pipe' } = {}) {
   const edited = ({ path }) => {
     const own = edits.filter(([file]) => pathOf(file) === path);
     if (own.length === 0) return undefined;
-    return { loader: 'ts', contents: own.reduce((text, [, from, to]) => text.replace(from, to), readFileSync(path, 'utf8')) };
+    return {
+      loader: 'ts',
+      contents: own.reduce((text, [, from, to]) => text.replace(from, to), readFileSync(path, 'utf8')),
+    };
   };
   await build({
     entryPoints: [pathOf('test/simulation/seeds.ts')],

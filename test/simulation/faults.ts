@@ -106,7 +106,9 @@ export const FAULTS = {
   },
   lag(simulation) {
     const { dice, store } = simulation;
-    const kindsOfKarpenter = store.find('provisioners', 'default') ? ['machines', 'provisioners'] : ['nodeclaims', 'nodepools'];
+    const kindsOfKarpenter = store.find('provisioners', 'default')
+      ? ['machines', 'provisioners']
+      : ['nodeclaims', 'nodepools'];
     const plural = dice.pick('all', 'all', 'pods', 'pods', 'nodes', 'poddisruptionbudgets', ...kindsOfKarpenter);
     const [ms, lagMs] = [dice.pick(5000, 20_000, 40_000), dice.pick(1000, 6000, 30_000)];
     lagWatches(simulation, ms, lagMs, plural);

@@ -93,7 +93,12 @@ for (const [cause, bringAbout] of Object.entries(GIVE_BACKS)) {
 }
 
 test('when a node is given back after its replacement has pods, the next plan makes good the loss', async () => {
-  const simulation = simulate([pool('default', { budgets: [{ nodes: '1' }] }), machine('a', small), machine('b', small), workload('web', ['a', 'b'], { cpu: 1.5 })]);
+  const simulation = simulate([
+    pool('default', { budgets: [{ nodes: '1' }] }),
+    machine('a', small),
+    machine('b', small),
+    workload('web', ['a', 'b'], { cpu: 1.5 }),
+  ]);
   const [{ store }, before] = [simulation, cost(simulation)];
   await until(simulation, MINUTE, () => evictions(simulation).length > 0);
   const kept = evictions(simulation)[0].before.spec.nodeName === 'a' ? 'b' : 'a';

@@ -15,7 +15,14 @@ export async function release(simulation) {
   const [{ clock }, kube] = [process, fleet.api.clientOf(process)];
   const hands = { kube, clock, provider: karpenter(kube), editNode: nodeEditor(kube) };
   const pool = store.find('groups', 'default') ? `${GROUP_PREFIX}default` : 'default';
-  const job = { hands, pool, namespace: 'kube-system', policy: fleet.policy, dryRun: false, say: (line) => note(`release: ${line}`) };
+  const job = {
+    hands,
+    pool,
+    namespace: 'kube-system',
+    policy: fleet.policy,
+    dryRun: false,
+    say: (line) => note(`release: ${line}`),
+  };
   simulation.busy++;
   while (await releasePool(job).catch((error) => (job.say(error.message), true))) await clock.sleep(LANDED_MS);
   simulation.busy--;

@@ -19,10 +19,15 @@ export const expiringIn = (seconds) => ({
 
 /** For each kind of pool: its own and one that is not ebb's, how its nodes are built, and what else it needs. */
 const KINDS_OF_POOL = {
-  nodePool: (budgets) => ({ pools: [pool('default', { budgets }), pool('theirs', { adopted: false })], build: machine }),
+  nodePool: (budgets) => ({
+    pools: [pool('default', { budgets }), pool('theirs', { adopted: false })],
+    build: machine,
+  }),
   provisioner: (budgets) => ({
     pools: [
-      v1alpha5.provisioner('default', { switches: { consolidation: { enabled: true }, ttlSecondsUntilExpired: LIFETIME_S } }),
+      v1alpha5.provisioner('default', {
+        switches: { consolidation: { enabled: true }, ttlSecondsUntilExpired: LIFETIME_S },
+      }),
       v1alpha5.provisioner('theirs', { adopted: false }),
     ],
     build: v1alpha5.machine,
@@ -33,7 +38,13 @@ const KINDS_OF_POOL = {
     build: (name, options) => node(name, { ...options, labels: { [GROUP]: options.pool } }),
     config: {
       budgets,
-      groups: [{ name: 'default', selector: { matchLabels: { [GROUP]: 'default' } }, giveBackAfter: atLeastSize ? '20s' : '5m' }],
+      groups: [
+        {
+          name: 'default',
+          selector: { matchLabels: { [GROUP]: 'default' } },
+          giveBackAfter: atLeastSize ? '20s' : '5m',
+        },
+      ],
     },
     settings: atLeastSize && { unneededMs: Infinity },
   }),
@@ -100,7 +111,10 @@ export function scenarioOf(dice) {
   const nodes = nodesOf(dice);
   const anyNode = () => dice.pick(...nodes).name;
   const kind = KINDS_OF_POOL[dice.pick('nodePool', 'nodePool', 'nodePool', 'provisioner', 'provisioner', 'group')];
-  const { pools, build, config, settings } = kind([{ nodes: dice.pick('1', '1', '2', '34%', '100%') }], dice.chance(0.2));
+  const { pools, build, config, settings } = kind(
+    [{ nodes: dice.pick('1', '1', '2', '34%', '100%') }],
+    dice.chance(0.2),
+  );
   return {
     dice,
     config,

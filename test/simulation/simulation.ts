@@ -47,7 +47,14 @@ export class Simulation {
     [this.dice, this.store, this.dryRun, this.config] = [dice, store, dryRun, config];
     clock.jitter = () => dice.between(0, 999) / 1000;
     for (const object of objects.flat(Infinity)) if (object) store.create(object);
-    this.fleet = new Fleet({ cluster, config, dryRun, note, fail, overhear: (subject, body) => this.#overhear(subject, body) });
+    this.fleet = new Fleet({
+      cluster,
+      config,
+      dryRun,
+      note,
+      fail,
+      overhear: (subject, body) => this.#overhear(subject, body),
+    });
     store.listen((change) => {
       const line = describe(change);
       if (line) this.note(line);

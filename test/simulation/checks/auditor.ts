@@ -97,7 +97,10 @@ export class Auditor {
     const node = store.find('nodes', name);
     if (!node) return uphold(2, commandOf(claim), `deleted ${name}, which Karpenter was launching`);
     // A kubelet that cannot be reached never reports that its pods have stopped.
-    const left = workloadsOn(store, name).filter((pod) => isReady(node) || !isDeleting(pod)).map(nameOf).join(', ');
+    const left = workloadsOn(store, name)
+      .filter((pod) => isReady(node) || !isDeleting(pod))
+      .map(nameOf)
+      .join(', ');
     uphold(2, !left || excuses.changedSince(known), `deleted ${name} with ${left} on it`);
     // An idle replacement goes whatever its pool says, or it would be left behind.
     if (commandOf(claim) && !recordOf(node)) return;

@@ -20,7 +20,8 @@ export class Budgets {
 
   tainted(node, known) {
     const hasStarted = (claim) => !claim || holds(claim, 'Initialized');
-    const wasOut = (other) => this.#outSince.get(nameOf(other)) < known && hasStarted(claimOf(this.#simulation.store, other));
+    const wasOut = (other) =>
+      this.#outSince.get(nameOf(other)) < known && hasStarted(claimOf(this.#simulation.store, other));
     this.#check(node, (other) => (isDraining(other) && recordOf(other)) || wasOut(other));
   }
 

@@ -22,7 +22,8 @@ export function leftovers(store) {
     ...living(store, 'nodes')
       .filter((node) => isTouched(node) && !isLeaving(node))
       .map((node) => `${nameOf(node)} has a taint or record`),
-    ...claimsIn(store).filter((claim) => commandOf(claim) && !isDeleting(claim))
+    ...claimsIn(store)
+      .filter((claim) => commandOf(claim) && !isDeleting(claim))
       .map((claim) => `${nameOf(claim)} is still a replacement`),
   ];
 }
@@ -38,7 +39,9 @@ function workLeft({ store, clock }) {
       pods.some((pod) => pdbOf(store, pod)?.status.disruptionsAllowed === 0 || pod.spec.topologySpreadConstraints);
     const leadMs = claim?.kind === 'NodeClaim' ? DUE_MS : 0;
     const due =
-      isDrifted(claim) || deadlineOf(store, claim) - clock.now() < leadMs || (consolidates(poolFor(store, node)) && pods.length === 0);
+      isDrifted(claim) ||
+      deadlineOf(store, claim) - clock.now() < leadMs ||
+      (consolidates(poolFor(store, node)) && pods.length === 0);
     return due && !held ? [`${nameOf(node)} should have gone`] : [];
   });
 }

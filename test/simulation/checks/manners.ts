@@ -32,7 +32,13 @@ export function badManners({ plural, before, after, caller: { verb, process } })
   const what = `${verb} ${plural}`;
   if (process.role === 'release' && verb === 'patch' && POOLS.includes(plural)) return undefined;
   if (!PERMITTED.has(what)) return `ebb may not ${what}`;
-  if (verb === 'patch' && !['configmaps', 'leases'].includes(plural) && !isDeepStrictEqual(othersPart(before), othersPart(after)))
+  if (
+    verb === 'patch' &&
+    !['configmaps', 'leases'].includes(plural) &&
+    !isDeepStrictEqual(othersPart(before), othersPart(after))
+  )
     return `ebb changed what is not its own on ${nameOf(after)}`;
-  return verb === 'create' && CLAIMS.includes(plural) && !commandOf(after) ? `${nameOf(after)} names no command` : undefined;
+  return verb === 'create' && CLAIMS.includes(plural) && !commandOf(after)
+    ? `${nameOf(after)} names no command`
+    : undefined;
 }

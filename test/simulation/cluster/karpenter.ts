@@ -1,6 +1,13 @@
 // Karpenter and its cloud, fenced out of voluntary disruption.
 import { fitsIn, offersFor, toQuantities, toResources } from '../../../deploy/lab/provider/offers.ts';
-import { DO_NOT_DISRUPT, HOSTNAME, KARPENTER_DISRUPTED_TAINT, NODE_POOL, PROVISIONER, ZONE } from '../../../protocol/names.ts';
+import {
+  DO_NOT_DISRUPT,
+  HOSTNAME,
+  KARPENTER_DISRUPTED_TAINT,
+  NODE_POOL,
+  PROVISIONER,
+  ZONE,
+} from '../../../protocol/names.ts';
 import { expression } from '../../support/objects.ts';
 import { evict, mayEvict } from './disruption.ts';
 import { deadlineOf, poolFor, poolsIn } from './pools.ts';

@@ -36,10 +36,14 @@ export const pdbOf = (store, pod) => store.all('poddisruptionbudgets').find(({ s
 
 export function setConditions(store, object, statuses, status = {}) {
   const lastTransitionTime = store.timestamp();
-  const added = Object.entries(statuses).map(([type, on]) => ({ type: typeFor(object, type), status: on ? 'True' : 'False', lastTransitionTime }));
+  const added = Object.entries(statuses).map(([type, on]) => ({
+    type: typeFor(object, type),
+    status: on ? 'True' : 'False',
+    lastTransitionTime,
+  }));
   const conditions = [
     ...(object.status?.conditions ?? []).filter(({ type }) => added.every((one) => one.type !== type)),
-...added,
+    ...added,
   ];
   return store.update(object, { status: { ...status, conditions } });
 }

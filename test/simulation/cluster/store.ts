@@ -48,7 +48,12 @@ export class Store {
   create(object) {
     const [plural, { name }] = [pluralOf(object), object.metadata];
     if (this.find(plural, name)) throw new ApiError(409, `${plural} "${name}" already exists`);
-    const metadata = { uid: `uid-${name}-${this.version}`, creationTimestamp: this.timestamp(), generation: 1, ...object.metadata };
+    const metadata = {
+      uid: `uid-${name}-${this.version}`,
+      creationTimestamp: this.timestamp(),
+      generation: 1,
+      ...object.metadata,
+    };
     return this.#write(plural, undefined, { ...object, metadata });
   }
 

@@ -76,7 +76,9 @@ export class Fleet {
     return {
       threads: 1,
       async run(task, snapshot, situation, input) {
-        const answer = await work({ task, snapshot, situation, input }).catch((error) => fail(`task ${task} threw ${error.stack}`));
+        const answer = await work({ task, snapshot, situation, input }).catch((error) =>
+          fail(`task ${task} threw ${error.stack}`),
+        );
         await process.clock.sleep(cluster.dice.between(...TASK_MS[process.role]));
         return answer;
       },
