@@ -2,7 +2,7 @@
 import { Packr } from 'msgpackr';
 import { z } from 'zod';
 import { Proposal } from './command.ts';
-import { Decision, ExecutorReport, Health, Inventory, Progress, Status, type Role } from './events.ts';
+import { Decision, ExecutorReport, Health, Inventory, NodeList, Progress, Status, type Role } from './events.ts';
 import { StageReport } from './policy/history.ts';
 import { PauseAnswer, PauseOrder } from './pause.ts';
 import { narrowed, Presence, type Duty } from './presence.ts';
@@ -113,6 +113,9 @@ export const subjects = {
     subject(at(cluster, 'selectors.misplaced'), msgpack, z.object({ pods: z.array(z.string()).max(100) })),
 
   inventory: (cluster: Scope) => subject(at(cluster, 'ingest.inventory'), json, Inventory),
+  nodes: (cluster: Scope) => subject(at(cluster, 'ingest.nodes'), json, NodeList),
+  /** Asks the ingest for that list. */
+  nodesWanted: (cluster: string) => subject(at(cluster, 'ask.nodes'), json, Empty),
   decisions: (cluster: Scope) => subject(at(cluster, 'executor.decision'), json, Decision),
   progress: (cluster: Scope) => subject(at(cluster, 'executor.progress'), json, Progress),
   /** Both of those, in order, to read. The executor's other topics decode as `undefined`. */

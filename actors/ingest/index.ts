@@ -17,6 +17,7 @@ import { Mailbox } from '../runtime/mailbox.ts';
 import { Feed } from './feed.ts';
 import { inventoryOf } from './inventory.ts';
 import { Ledger } from './ledger.ts';
+import { answerForNodes } from './node-list.ts';
 import { shareStages } from './stages.ts';
 
 /** A change after a quiet spell goes at once. Those that follow it within this time share a frame. */
@@ -76,6 +77,7 @@ class Ingest {
         ...this.#reflectors.map((reflector) => reflector.run(signal)),
         this.#publishWhenDue(),
         this.#hearRequests(),
+        answerForNodes(this.#options, () => (this.#started ? this.#ledger.state : undefined)),
         shareStages(this.#options, this.#ledger, () => this.#started && this.#doubt() === undefined),
         latestPolicy && every(HEARTBEAT_MS, clock, signal, reload),
         every(HEARTBEAT_MS, clock, signal, () => this.#due.put('due')).finally(() => this.#due.close()),

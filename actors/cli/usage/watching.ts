@@ -1,6 +1,6 @@
 // The commands that listen to a running ebb.
 import { Option } from 'commander';
-import type { EventsFlags, StatusFlags } from '../flags.ts';
+import type { EventsFlags, StatusFlags, TopFlags } from '../flags.ts';
 import { contexts, natsOptions, output, since } from './options.ts';
 import type { Declare } from './program.ts';
 
@@ -9,6 +9,12 @@ export function watching(command: Declare): void {
     contexts('only this cluster; may be repeated'),
     ...natsOptions('NATS server (default: every `ebb run` of yours here)'),
   ];
+
+  command('top', "show the fleet's cost, nodes and commands, live", fleet, {
+    'ebb top': 'on the machine of `ebb run`; q leaves',
+    'ebb top --nats nats://hub:4222': 'a shared fleet',
+    'ebb top --context eu | cat': 'one still picture',
+  }).action(async (flags: TopFlags) => (await import('../top.ts')).top(flags));
 
   command('status', 'show what a running ebb sees and does', [...fleet, output], {
     'ebb status': 'on the machine of `ebb run`',

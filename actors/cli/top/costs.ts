@@ -1,0 +1,66 @@
+// The fleet's cost over time: a line of figures and a chart.
+import type { TrendPoint } from '../../../protocol/events.ts';
+import { plural } from '../../files/words.ts';
+import { bold, cyan, dim, green, yellow, type Line } from '../report/screen.ts';
+import { aMonth, lapse, money, percent, perMonth, sum } from '../report/words.ts';
+
+const EIGHTHS = ' ▁▂▃▄▅▆▇█';
+const LEAST_SPAN_MS = 60_000;
+
+export type Period = { from: number; to: number };
+
+/** The last `spanMs`, or as much of it as the monitors have seen. */
+export function periodOf(trends: TrendPoint[][], spanMs: number, now: number): Period {
+  const first = Math.min(now - LEAST_SPAN_MS, ...trends.flatMap(([point]) => (point ? Date.parse(point.time) : [])));
+  return { from: Math.max(first, now - spanMs), to: now };
+}
+
+/** Before its first point, a cluster counts as it was then, so that one that joins does not look like a rise. */
+function pointAt(trend: TrendPoint[], time: number): TrendPoint | undefined {
+  const wanted = new Date(time).toISOString();
+  return trend.findLast((point) => point.time <= wanted) ?? trend[0];
+}
+
+/** Of these clusters together. Money is dollars a month. */
+export function changeOf(trends: TrendPoint[][], { from }: Period) {
+  const [then, now] = [trends.map((trend) => pointAt(trend, from)), trends.map((trend) => trend.at(-1))];
+  const total = (points: typeof now, field: 'cost' | 'removed' | 'saving') =>
+    sum(points.map((one) => one?.[field] ?? 0));
+  return {
+    before: perMonth(total(then, 'cost'))!,
+    cost: now.some((point) => typeof point?.cost === 'number') ? perMonth(total(now, 'cost')) : null,
+    removed: total(now, 'removed') - total(then, 'removed'),
+    saving: perMonth(total(now, 'saving') - total(then, 'saving'))!,
+  };
+}
+
+export function costLine(trends: TrendPoint[][], period: Period): Line {
+  const { before, cost, removed, saving } = changeOf(trends, period);
+  const share = cost === null || before === 0 ? 0 : cost / before - 1;
+  const arrow = share < 0 ? green(` ▼ ${percent(-share)}`) : yellow(` ▲ ${percent(share)}`);
+  return [
+    '  ',
+    bold(aMonth(cost)),
+    Math.abs(share) >= 0.005 ? arrow : '',
+    `  In ${lapse((period.to - period.from) / 1000)} ebb removed ${plural(removed, 'node')}`,
+    ...(saving >= 0.005 ? [', saving ', green(aMonth(saving))] : []),
+  ];
+}
+
+/** From nothing up, so that half the height is half the cost. */
+export function costChart(trends: TrendPoint[][], { from, to }: Period, columns: number, rows: number): Line[] {
+  const LABEL = 12;
+  const width = Math.max(2, columns - LABEL - 3);
+  const costs = Array.from({ length: width }, (_, column) => {
+    const time = column === width - 1 ? undefined : from + ((to - from) * column) / (width - 1);
+    return sum(trends.map((trend) => (time === undefined ? trend.at(-1) : pointAt(trend, time))?.cost ?? 0));
+  });
+  const most = Math.max(...costs);
+  if (most === 0) return [];
+  return Array.from({ length: rows }, (_, row): Line => {
+    const below = 8 * (rows - 1 - row);
+    const cells = costs.map((cost) => EIGHTHS[Math.max(0, Math.min(8, Math.round((8 * rows * cost) / most) - below))]);
+    const label = row === 0 ? money(perMonth(most)) : row === rows - 1 ? '$0' : '';
+    return [dim(`${label} ${label ? '┤' : '│'}`.padStart(LABEL + 1)), cyan(cells.join(''))];
+  });
+}
