@@ -95,6 +95,8 @@ export const KINDS = {
   ServiceAccount: namespaced('v1', 'serviceaccounts'),
   ClusterRole: clusterWide('rbac.authorization.k8s.io/v1', 'clusterroles'),
   ClusterRoleBinding: clusterWide('rbac.authorization.k8s.io/v1', 'clusterrolebindings'),
+  Role: namespaced('rbac.authorization.k8s.io/v1', 'roles'),
+  RoleBinding: namespaced('rbac.authorization.k8s.io/v1', 'rolebindings'),
   KWOKNodeClass: clusterWide('karpenter.kwok.sh/v1alpha1', 'kwoknodeclasses'),
   PriorityClass: clusterWide('scheduling.k8s.io/v1', 'priorityclasses'),
   RuntimeClass: clusterWide('node.k8s.io/v1', 'runtimeclasses'),

@@ -20,18 +20,20 @@ export async function tokenFor(api: Api, rules: Rule[]): Promise<string> {
     roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name },
     subjects: [{ kind: 'ServiceAccount', ...account.metadata }],
   });
-  await waitFor('the role to take effect', async () => {
-    const review = await api.kube.create(
-      { apiVersion: 'authorization.k8s.io/v1', plural: 'subjectaccessreviews' },
-      {
-        spec: {
-          user: `system:serviceaccount:default:${name}`,
-          resourceAttributes: { resource: 'markers', verb: 'get' },
-        },
-      },
-    );
-    return (review as { status: { allowed: boolean } }).status.allowed;
-  });
-  const request = await api.kube.create(targetOf(account, 'token'), { spec: { expirationSeconds: 86_400 } });
+  return tokenOf(api, account.metadata, [{ resource: 'markers', verb: 'get' }]);
+}
+
+/** Waits until the account has the `rights`, since the server takes in roles a moment after it has stored them. */
+export async function tokenOf(api: Api, metadata: { name: string; namespace: string }, rights: object[]) {
+  const user = `system:serviceaccount:${metadata.namespace}:${metadata.name}`;
+  for (const resourceAttributes of rights) {
+    await waitFor('the role to take effect', async () => {
+      const reviews = { apiVersion: 'authorization.k8s.io/v1', plural: 'subjectaccessreviews' };
+      const review = await api.kube.create(reviews, { spec: { user, resourceAttributes } });
+      return (review as { status: { allowed: boolean } }).status.allowed;
+    });
+  }
+  const target = targetOf({ kind: 'ServiceAccount', metadata }, 'token');
+  const request = await api.kube.create(target, { spec: { expirationSeconds: 86_400 } });
   return (request as { status: { token: string } }).status.token;
 }

@@ -95,7 +95,7 @@ export function useFleet(suite, lab) {
     /** Returns a function that ends this executor as `kill -9` would: none of its calls gets through again. */
     function startExecutor(identity = 'executor') {
       const killed = new AbortController();
-      const kube = intercepted(lab.kube, (...call) => {
+      const kube = intercepted(lab.account.kube, (...call) => {
         killed.signal.throwIfAborted();
         return before(...call);
       });
@@ -124,7 +124,7 @@ export function useFleet(suite, lab) {
       statuses: collect(subjects.status),
     };
     if (monitor) start((signal) => runMonitor({ ...common, bus, signal }));
-    start((signal) => runIngest({ ...common, bus, kube: lagging(lab.kube, lagMs), catalog, policy, signal }));
+    start((signal) => runIngest({ ...common, bus, kube: lagging(lab.account.kube, lagMs), catalog, policy, signal }));
     start((signal) => runSelectors({ ...common, bus, signal }));
     return { ...heard, stop, startExecutor, kill: startExecutor(), cutOffNats: () => executorBus.close() };
   };

@@ -126,10 +126,8 @@ test(
     start();
     const { nodes, cost, unpriced, pools, inFlight } = await waitFor('it', () => inventories[0]);
     assert.deepEqual([nodes, cost, unpriced], [3, 0.5, 1]);
-    assert.deepEqual(
-      pools.map(({ budget: _, ...pool }) => pool),
-      [{ name: 'default', adopted: false, fenced: false, nodes: 0 }],
-    );
+    const budget = { allowed: { expired: 0, drifted: 0, empty: 0, underutilized: 0 }, held: 0 };
+    assert.deepEqual(pools, [{ name: 'default', adopted: false, fenced: false, nodes: 0, budget }]);
     assert.deepEqual(
       inFlight.map(({ id, nodes }) => [id, nodes.map(({ name }) => name)]),
       [['c1', ['b', 'c']]],

@@ -56,11 +56,13 @@ export class RunningEbb {
 
 export class Cli {
   readonly #env: NodeJS.ProcessEnv;
+  readonly #runEnv: NodeJS.ProcessEnv;
   #scope: Scope | undefined;
   #started: RunningEbb[] = [];
 
-  constructor(env: NodeJS.ProcessEnv = {}) {
-    this.#env = env;
+  /** `runEnv` is for `ebb run` alone. */
+  constructor(env: NodeJS.ProcessEnv = {}, runEnv: NodeJS.ProcessEnv = {}) {
+    [this.#env, this.#runEnv] = [env, runEnv];
   }
 
   /** Starts `ebb` and leaves it running. It sees no cluster but the one that it is given. */
@@ -73,6 +75,7 @@ export class Cli {
       HOME: scope.folder,
       TMPDIR: scope.folder,
       ...this.#env,
+      ...(args[0] === 'run' && this.#runEnv),
       ...options.env,
     };
     const running = new RunningEbb(scope, args, { ...options, env });

@@ -9,6 +9,9 @@
 //   });
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { connect, type Connection } from '../../actors/kubernetes/client.ts';
+import { chartToken } from '../../deploy/lab/chart.ts';
+import { kubeconfigText } from '../../deploy/lab/kubeconfig.ts';
 import { Lab, type LabOptions } from '../../deploy/lab/lab.ts';
 import type { ApiEvent } from '../../deploy/lab/mirror.ts';
 import { conditionOf, keyOf, type KubeObject } from '../../deploy/lab/objects.ts';
@@ -17,11 +20,17 @@ import { Cli } from './cli.ts';
 export { DEFAULT_CATALOG, kwokType, ZONES } from '../../deploy/lab/catalog.ts';
 export { conditionOf, holds } from '../../deploy/lab/objects.ts';
 
+/** `chart` holds values for the Helm chart. */
+type TestLabOptions = LabOptions & { chart?: object };
+
 const versionOf = ({ object }: { object: KubeObject }) => Number(object.metadata.resourceVersion);
 
 export class TestLab extends Lab {
   /** The built `ebb`, with this lab as its KUBECONFIG. What it starts is killed after each test. */
   ebb!: Cli;
+  /** The Helm chart's service account. `ebb run` and the actors of a test have no rights but its. */
+  account!: { kubeconfig: string; kube: Connection };
+  declare readonly options: TestLabOptions;
   #events: ApiEvent[] = [];
 
   /** ebb's own client, as an administrator. */
@@ -102,7 +111,10 @@ export class TestLab extends Lab {
 
   override async start(): Promise<this> {
     await super.start();
-    this.ebb = new Cli({ KUBECONFIG: this.kubeconfig });
+    const token = await chartToken(this.api, this.options.chart);
+    const kubeconfig = this.scope.write('account.kubeconfig', kubeconfigText({ ...this.plane.access, token }));
+    this.account = { kubeconfig, kube: connect({ kubeconfig }) };
+    this.ebb = new Cli({ KUBECONFIG: this.kubeconfig }, { KUBECONFIG: kubeconfig });
     for (const mirror of Object.values(this.world.mirrors)) mirror.listen((event) => this.#events.push(event));
     return this;
   }
@@ -123,15 +135,16 @@ export class TestLab extends Lab {
 
   override async stop(): Promise<void> {
     await this.ebb?.close();
+    this.account?.kube.close();
     await super.stop();
   }
 }
 
 /** For a lab that one test has to itself. The caller stops it. */
-export const startLab = (options?: LabOptions) => new TestLab(options).start();
+export const startLab = (options?: TestLabOptions) => new TestLab(options).start();
 
 /** One lab for all the tests of a uvu suite. Each test finds it empty. */
-export function useLab(suite, options?: LabOptions): TestLab {
+export function useLab(suite, options?: TestLabOptions): TestLab {
   const lab = new TestLab(options);
   let used = false;
   suite.before(() => lab.start());
