@@ -21,8 +21,10 @@ import { Term } from './term.ts';
 import { findLeftovers, noteGivenBack, undo } from './undo.ts';
 
 /** The loop runs at every change, but no more often than the first figure and no less often than the second. */
-const BUSY = { leastMs: 25, mostMs: 200 };
+const BUSY = { leastMs: 50, mostMs: 200 };
 const IDLE = { leastMs: 50, mostMs: 1000 };
+/** In a large cluster a pass is slow, so the loop rests for this many times as long, within reason. */
+const REST = { factor: 5, mostMs: 500 };
 const UNDO_AGAIN_MS = 5000;
 
 export type ExecutorOptions = ActorOptions & {
@@ -159,8 +161,9 @@ class Executor {
       const pass = passOf(term);
       for (let seenAt = clock.now(); !signal.aborted && mayGoOn() && clock.now() - seenAt < PATIENCE.blindMs;) {
         if (replica.fresh) seenAt = clock.now();
+        const began = clock.now();
         const { leastMs, mostMs } = replica.fresh && pass() ? BUSY : IDLE;
-        await clock.sleep(leastMs, signal);
+        await clock.sleep(Math.max(leastMs, Math.min(REST.mostMs, REST.factor * (clock.now() - began))), signal);
         await this.#alarm.sleep(mostMs, clock, signal);
       }
     }, this.#options.signal).finally(() => term?.jobs.settled());

@@ -13,7 +13,8 @@ export { ApiError, hasStatus, unlessMissing, Unreachable } from './errors.ts';
 const REQUEST_MS = 15_000;
 /** The API server's own limit for a request. */
 const PAGE_MS = 60_000;
-const PAGE_SIZE = 500;
+/** A busy server makes each page wait for seconds, so there are few. */
+const PAGE_SIZE = 2000;
 /** How long past its agreed end a watch may stay open before its connection counts as dead. */
 const WATCH_GRACE_MS = 5000;
 
