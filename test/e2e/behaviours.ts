@@ -1,6 +1,5 @@
 // The rows of drift and expiration, through the running fleet, for one of Karpenter's APIs.
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { KINDS } from '../../deploy/lab/objects.ts';
 import { CAPACITY_TYPE, DO_NOT_DISRUPT } from '../../protocol/names.ts';
 import { holds } from '../support/lab.ts';
@@ -171,7 +170,9 @@ export function behaviours(test, lab, startFleet, { pool, machine, hash, patchTe
       onWarning: (...warning) => warnings.push(warning),
       async beforeTask(task) {
         if (task !== 'due' && task !== 'propose') return;
-        await (deletion ??= lab.kube.delete(target(claimKind(), 'vanishing')).then(() => sleep(300)));
+        await (deletion ??= lab.kube.delete(target(claimKind(), 'vanishing')));
+        // From then on the API itself refuses a record, however late the snapshot is.
+        await lab.until(() => lab.nodes.get('vanishing').metadata.deletionTimestamp);
       },
     });
     await lab.until(() => lab.nodes.size === 3 && isClean(lab));

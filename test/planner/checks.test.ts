@@ -17,6 +17,12 @@ test('no two commands count on the same room', async () => {
   ]);
 });
 
+test('a pod whose template names its node keeps that node', async () => {
+  const pinned = workload('web', ['a'], { spec: { nodeName: 'a' } });
+  const [{ refused }] = await live([machine('a'), pinned, machine('b')])('admit', { commands: [command(['a'])] });
+  assert.equal(refused.message, 'a: default/web-0 is held to node a by the nodeName in its template');
+});
+
 const untrue = [
   { code: 'needed', is: 'a reason that is not true', command: command(['a'], { reason: 'drifted' }) },
   { code: 'deleting', is: 'a namesake', command: { ...command([]), remove: [{ name: 'a', uid: 'other' }] } },

@@ -1,36 +1,28 @@
 // Under tsx every closure is given its name as it is made, which a long run cannot afford. So such runs are compiled.
 import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
-export const pathOf = (file) => fileURLToPath(new URL(`../../${file}`, import.meta.url));
-
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 /** Nearly all that a seed allocates dies young. */
 const NODE_FLAGS = ['--max-semi-space-size=32'];
 
-/** Runs `seeds.ts` with `flags`. Each of `edits` is a file, a text in it, and what to put in its place. No file changes. */
-export async function runCompiled(flags, { edits = [], stdio = 'pipe' } = {}) {
-  const outfile = pathOf(`dist/simulation-${process.pid}.js`);
-  const edited = ({ path }) => {
-    const own = edits.filter(([file]) => pathOf(file) === path);
-    if (own.length === 0) return undefined;
-    return {
-      loader: 'ts',
-      contents: own.reduce((text, [, from, to]) => text.replace(from, to), readFileSync(path, 'utf8')),
-    };
-  };
+/** Runs `entry` with this process's arguments, on source that `edit` may change on its way. No file changes. */
+export async function runCompiled(entry, edit = (_file, text) => text) {
+  const outfile = join(ROOT, `dist/simulation-${process.pid}.js`);
+  const load = ({ path }) => ({ loader: 'ts', contents: edit(relative(ROOT, path), readFileSync(path, 'utf8')) });
   await build({
-    entryPoints: [pathOf('test/simulation/seeds.ts')],
+    entryPoints: [join(ROOT, entry)],
     outfile,
     bundle: true,
     packages: 'external',
     platform: 'node',
     format: 'esm',
-    logLevel: 'error',
-    plugins: [{ name: 'edits', setup: (builder) => builder.onLoad({ filter: /\.ts$/ }, edited) }],
+    plugins: [{ name: 'edit', setup: (builder) => builder.onLoad({ filter: /\.ts$/ }, load) }],
   });
-  const result = spawnSync(process.execPath, [...NODE_FLAGS, outfile, ...flags], { stdio, encoding: 'utf8' });
+  const command = [...NODE_FLAGS, outfile, ...process.argv.slice(2)];
+  process.exitCode = spawnSync(process.execPath, command, { cwd: ROOT, stdio: 'inherit' }).status ?? 1;
   rmSync(outfile);
-  return result;
 }

@@ -2,4 +2,4 @@
 //        npm run simulate -- --seed SEED                    Replays one, with its trace.
 import { runCompiled } from './compile.ts';
 
-process.exitCode = (await runCompiled(process.argv.slice(2), { stdio: 'inherit' })).status ?? 1;
+await runCompiled('test/simulation/seeds.ts');

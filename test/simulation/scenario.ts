@@ -9,6 +9,9 @@ const ZONES = ['zone-a', 'zone-b'];
 const TYPES = { small: { cpu: 2, price: 0.13 }, medium: { cpu: 4, price: 0.2 }, large: { cpu: 8, price: 0.33 } };
 export const CATALOG = Object.entries(TYPES).map(([name, size]) => instanceType(name, { ...size, zones: ZONES }));
 
+/** A large node for less, but not for a tenth less. */
+const BARGAIN = instanceType('bargain', { cpu: 8, price: 0.3, zones: ZONES });
+
 const LIFETIME_S = 1_000_000;
 const OPT_OUT = { [DO_NOT_DISRUPT]: 'true' };
 
@@ -118,7 +121,7 @@ export function scenarioOf(dice) {
   return {
     dice,
     config,
-    catalog: CATALOG,
+    catalog: dice.chance(0.3) ? [...CATALOG, BARGAIN] : CATALOG,
     dryRun: dice.chance(0.01),
     objects: [
       pools,

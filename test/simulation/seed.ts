@@ -1,4 +1,5 @@
 // What a seed stands for: a cluster, a storm of faults, and the calm after it.
+import { setImmediate } from 'node:timers/promises';
 import { finish } from './checks/finished.ts';
 import { FAULTS } from './faults.ts';
 import { MEDDLING } from './meddling.ts';
@@ -39,5 +40,7 @@ export async function runSeed(seed: number) {
     .run(STORM_MS)
     .then(() => finish(simulation))
     .catch((error) => error.message);
+  // Until the event loop turns, nothing that a WeakRef has held is freed.
+  await setImmediate();
   return { simulation, violation };
 }

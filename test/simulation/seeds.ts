@@ -1,12 +1,11 @@
 // Runs the seeds that its flags name, and counts what happened in them. `run.ts` starts it.
-import { setImmediate } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { NOW } from '../support/objects.ts';
 import { runSeed } from './seed.ts';
 
 const text = { type: 'string' };
-const { values } = parseArgs({ options: { seeds: text, from: text, seed: text, bail: { type: 'boolean' } } });
+const { values } = parseArgs({ options: { seeds: text, from: text, seed: text } });
 const whole = z.coerce.number().int().positive();
 const flags = z.object({ seeds: whole.default(200), from: whole.default(1), seed: whole.optional() }).safeParse(values);
 if (!flags.success) {
@@ -18,14 +17,12 @@ const { seed: replayed, from = replayed, seeds = 1 } = flags.data.seed ? { seed:
 // Aborts and refusals are errors too, and their stacks would take a third of the time.
 if (!replayed) Error.stackTraceLimit = 0;
 const totals = { seeds: 0, failed: 0, hours: 0, faults: 0, commands: 0, evictions: 0, removed: 0, givenBack: 0 };
-for (let seed = from; seed < from + seeds && !(values.bail && totals.failed); seed++) {
+for (let seed = from; seed < from + seeds; seed++) {
   const { simulation, violation } = await runSeed(seed);
   const { trace, clock, heard, writes } = simulation;
   if (replayed) console.log(trace.join('\n'));
   if (violation) console.log(`seed ${seed}: ${violation}`);
   const count = (verb, plural) => writes.filter((one) => one.caller.verb === verb && one.plural === plural).length;
-  // Until the event loop turns, nothing that a WeakRef has held is freed.
-  await setImmediate();
   totals.seeds++;
   totals.failed += violation ? 1 : 0;
   totals.hours += (clock.now() - NOW) / 3_600_000;

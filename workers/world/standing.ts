@@ -109,7 +109,17 @@ export class Standing {
 
   /** What forbids evicting one of its pods. */
   podVeto({ machine }: Host, pod: SimPod): Blocker | undefined {
-    return podVeto(pod.fact!, machine!.claim ? this.#context : this.#plainContext) ?? this.#sharedDisk(pod);
+    return podVeto(pod.fact!, machine!.claim ? this.#context : this.#plainContext) ?? this.#pinned(pod) ?? this.#sharedDisk(pod);
+  }
+
+  /** Its successor would pass the scheduler by, and come back whatever the taint. */
+  #pinned(pod: SimPod): Blocker | undefined {
+    const { owner, namespace } = pod.cls.shape;
+    if (!owner || !needsRoom(pod)) return undefined;
+    const node = this.#world.state.tables.workloads.get(`${owner.kind}/${namespace}/${owner.name}`)?.pinnedTo;
+    if (node === undefined) return undefined;
+    const says = `is held to node ${node} by the nodeName in its template`;
+    return { code: 'node-affinity', message: `${pod.key} ${says}`, pod: pod.key, object: `${namespace}/${owner.name}` };
   }
 
   /** The scheduler would part two pods that share a disk, and the successor would then never start. */
