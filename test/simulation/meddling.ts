@@ -29,6 +29,8 @@ function later({ clock, dice, store, cluster }, plural, object, undo) {
   });
 }
 
+export const optOut = (store, object) => store.update(object, { metadata: { annotations: OPT_OUT } });
+
 export function bindOptedOutPod(store, node) {
   const name = `precious-${store.version}`;
   return store.create(pod(name, { node: nameOf(node), cpu: '1m', annotations: OPT_OUT }));
@@ -68,7 +70,7 @@ export const MEDDLING = {
     const { store, dice, note } = simulation;
     const object = dice.pick(node, ...workloadsOn(store, nameOf(node)));
     note(`* ${nameOf(object)} opts out`);
-    store.update(object, { metadata: { annotations: OPT_OUT } });
+    optOut(store, object);
     const optIn = (found) => store.update(found, { metadata: { annotations: { [DO_NOT_DISRUPT]: null } } });
     if (dice.chance(0.6)) later(simulation, object === node ? 'nodes' : 'pods', object, optIn);
   }),

@@ -122,7 +122,7 @@ export function scenarioOf(dice) {
     dice,
     config,
     catalog: dice.chance(0.3) ? [...CATALOG, BARGAIN] : CATALOG,
-    dryRun: dice.chance(0.01),
+    dryRun: dice.chance(0.02),
     objects: [
       pools,
       nodes.map(({ name, options }) => build(name, options)),

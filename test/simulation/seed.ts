@@ -1,10 +1,12 @@
-// What a seed stands for: a cluster, a storm of faults, and the calm after it.
+// What a seed stands for: a cluster, a storm of faults or an ambush, and the calm after it.
 import { setImmediate } from 'node:timers/promises';
+import { AMBUSHES } from './ambushes.ts';
 import { finish } from './checks/finished.ts';
 import { FAULTS } from './faults.ts';
 import { MEDDLING } from './meddling.ts';
 import { scenarioOf } from './scenario.ts';
 import { diceOfSeed, Simulation } from './simulation.ts';
+import { simulate } from './support.ts';
 
 const STORM_MS = 30_000;
 
@@ -31,13 +33,24 @@ function brew(simulation) {
   clock.after(STORM_MS, () => fleet.api.spies.delete(spy));
 }
 
-/** `violation` is the first guarantee that was broken, if any. */
-export async function runSeed(seed: number) {
+function storm(seed) {
   const simulation = new Simulation(scenarioOf(diceOfSeed(seed))).start();
   if (simulation.dice.chance(0.3)) simulation.fleet.start('executor', 'standby');
   brew(simulation);
-  const violation = await simulation
-    .run(STORM_MS)
+  return { simulation, play: () => simulation.run(STORM_MS) };
+}
+
+function ambush([story, { play, ...options }]) {
+  const simulation = simulate(options.objects, options);
+  simulation.note(story);
+  return { simulation, play: async () => play(simulation) };
+}
+
+/** `violation` is the first guarantee that was broken, if any. */
+export async function runSeed(seed: number) {
+  const scripted = Object.entries(AMBUSHES)[seed - 1];
+  const { simulation, play } = scripted ? ambush(scripted) : storm(seed);
+  const violation = await play()
     .then(() => finish(simulation))
     .catch((error) => error.message);
   // Until the event loop turns, nothing that a WeakRef has held is freed.

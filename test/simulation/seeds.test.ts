@@ -4,7 +4,7 @@ import { runSeed } from './seed.ts';
 
 test('a sample of seeds breaks no guarantee', async () => {
   let removed = 0;
-  for (let seed = 1; seed <= 40; seed++) {
+  for (let seed = 1; seed <= 50; seed++) {
     const { simulation, violation } = await runSeed(seed);
     assert.equal(violation, undefined, `${violation}\nReplay it with: npm run simulate -- --seed ${seed}`);
     removed += simulation.heard.progress.filter(({ outcome }) => outcome === 'removed').length;
@@ -14,7 +14,7 @@ test('a sample of seeds breaks no guarantee', async () => {
 
 test('a seed replays exactly, whatever ran before it', async () => {
   const traces = [];
-  for (const seed of [1, 2, 3, 3, 2, 1]) traces.push((await runSeed(seed)).simulation.trace);
+  for (const seed of [31, 32, 33, 33, 32, 31]) traces.push((await runSeed(seed)).simulation.trace);
   assert.deepEqual(traces, traces.toReversed());
   assert.notDeepEqual(traces[0], traces[1]);
 });

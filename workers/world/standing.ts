@@ -109,7 +109,11 @@ export class Standing {
 
   /** What forbids evicting one of its pods. */
   podVeto({ machine }: Host, pod: SimPod): Blocker | undefined {
-    return podVeto(pod.fact!, machine!.claim ? this.#context : this.#plainContext) ?? this.#pinned(pod) ?? this.#sharedDisk(pod);
+    return (
+      podVeto(pod.fact!, machine!.claim ? this.#context : this.#plainContext) ??
+      this.#pinned(pod) ??
+      this.#sharedDisk(pod)
+    );
   }
 
   /** Its successor would pass the scheduler by, and come back whatever the taint. */

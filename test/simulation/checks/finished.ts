@@ -10,6 +10,8 @@ import { vetoesOf } from './vetoes.ts';
 const QUIET_MS = 35_000;
 /** Longer than the backoffs that one run's faults can add up to. */
 const FINISHES_MS = 2 * 3_600_000;
+/** Longer than any deadline that can pass here with no write. */
+const STANDS_STILL_MS = 15 * 60_000;
 /** Lifetimes here are so long that a node this near Karpenter's own deadline is due. */
 const DUE_MS = 3_600_000;
 
@@ -51,8 +53,10 @@ export async function finish(simulation) {
   const canWork = () => !dryRun && !fleet.halted && cluster.settings.unneededMs < Infinity;
   const healedAt = clock.now();
   const unfinished = () => [...leftovers(store), ...(canWork() ? workLeft(simulation) : [])];
-  const isQuiet = () => !simulation.busy && clock.now() - Math.max(healedAt, writes.at(-1)?.at ?? 0) >= QUIET_MS;
-  if (await simulation.run(FINISHES_MS, () => isQuiet() && unfinished().length === 0)) return;
+  const quietMs = () => clock.now() - Math.max(healedAt, writes.at(-1)?.at ?? 0);
+  const isDone = () => !simulation.busy && quietMs() >= QUIET_MS && unfinished().length === 0;
+  await simulation.run(FINISHES_MS, () => isDone() || (quietMs() >= STANDS_STILL_MS && leftovers(store).length > 0));
+  if (isDone()) return;
   const [left] = unfinished();
   simulation.fail(left ? `guarantee 7: ${left}` : 'guarantee 5: the cluster never comes to rest');
   await simulation.run(1);

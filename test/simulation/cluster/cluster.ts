@@ -24,6 +24,7 @@ const USUAL = {
   mostBindMs: 50,
   /** How often the scheduler ignores its scores. */
   whimsy: 0,
+  controllersRun: true,
   neverReady: false,
   soldOut: (_labels) => false,
 };
@@ -77,7 +78,7 @@ export class Cluster {
 
   #reconcile() {
     this.#due = false;
-    runControllers(this);
+    if (this.settings.controllersRun) runControllers(this);
     this.scheduler.run();
     runKubelets(this);
     updateBudgets(this);

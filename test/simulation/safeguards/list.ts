@@ -21,12 +21,16 @@ export const SAFEGUARDS = {
   '3 pods are read again before evictions': [
     executor('removals', '«vetoOf({ ...removal, node, claim, pool }, pods, view)»', 'undefined'),
   ],
-  '3 all is read again before the delete': [executor('removals', '«!(await this.#inspect(removal, watch))» || ', 'false')],
+  '3 all is read again before the delete': [
+    executor('removals', '«!(await this.#inspect(removal, watch))» || ', 'false'),
+  ],
   '3 opt-outs of pods': [worker('rules/vetoes', '«optOut && now < optOut.until»', 'false')],
   '3 opt-outs of nodes': [worker('rules/vetoes', 'if («node.optOut»)', 'false')],
   '3 a pod with no controller': [worker('rules/vetoes', 'if («!shape.owner»)', 'false')],
   '3 the budget': [worker('rules/budgets', '«holders.size + (holders.has(machine) ? 0 : 1)»', '1')],
-  '3 a taint is shown within the budget': [executor('removals', '«places.take(removal, removal.record.reason)»', 'true')],
+  '3 a taint is shown within the budget': [
+    executor('removals', '«places.take(removal, removal.record.reason)»', 'true'),
+  ],
   '3 unseen taints hold their place': [executor('view', 'machinesOf(state, «unseen.records»)', '{}')],
   '3 a successor catches up first': [executor('loop', 'let caughtUp = «false»', 'true')],
   '3 taints are written on one version only': [executor('api', 'metadata: { ...«metadata», ', '{}')],
@@ -35,7 +39,12 @@ export const SAFEGUARDS = {
     executor('pacing', '!pod.terminating && «!pace.isEvicted(pod)»', 'true'),
     executor('pacing', 'const owed = «pace.owed(workload)»', '0'),
   ],
-  '5 launches save a tenth': [worker('rules/saving', '«(removed * 9) / 10»', 'removed'), worker('rules/saving', "«100 - settings['saving.percent']»", '100')],
+  '4 a give-back is noted first': [executor('removals', "if («record.phase !== 'waiting'») await", 'false')],
+  '4 a stop notes what it gives back': [executor('undo', '«begun.length === 0»', 'true')],
+  '5 launches save a tenth': [
+    worker('rules/saving', '«(removed * 9) / 10»', 'removed'),
+    worker('rules/saving', "«100 - settings['saving.percent']»", '100'),
+  ],
   '5 the rest of a command pays for its launches': [executor('replacements', 'if («!kept») return', 'true')],
   '6 writes stop with the Lease': [executor('lease', '«age >= 0 && age < LEASE.actForMs»', 'age < Infinity')],
   '6 nothing is done on a stale snapshot': [edit('actors/runtime/replica', '«this.#silentMs() > STALE_MS»', 'false')],

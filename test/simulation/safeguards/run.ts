@@ -10,8 +10,11 @@ function withSwitches(file, source) {
     .reduce((text, { name, place, otherwise }) => {
       const [before, expression, after] = place.split(/[«»]/);
       const parts = text.split(before + expression + after);
-      if (parts.length !== 2) throw new Error(`${file} does not hold this exactly once: ${place}. Mend safeguards/list.ts.`);
-      return parts.join(`${before}(globalThis.takenOut === ${JSON.stringify(name)} ? ${otherwise} : ${expression})${after}`);
+      if (parts.length !== 2)
+        throw new Error(`${file} does not hold this exactly once: ${place}. Mend safeguards/list.ts.`);
+      return parts.join(
+        `${before}(globalThis.takenOut === ${JSON.stringify(name)} ? ${otherwise} : ${expression})${after}`,
+      );
     }, source);
 }
 

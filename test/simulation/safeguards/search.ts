@@ -23,7 +23,9 @@ async function shows(seed, name) {
 
 Error.stackTraceLimit = 0;
 const filters = process.argv.slice(2);
-const chosen = Object.keys(SAFEGUARDS).filter((name) => filters.length === 0 || filters.some((one) => name.includes(one)));
+const chosen = Object.keys(SAFEGUARDS).filter(
+  (name) => filters.length === 0 || filters.some((one) => name.includes(one)),
+);
 const missed = new Set(chosen);
 // Side by side, so that one which is hard to show keeps no other waiting.
 for (let step = 0; step < MOST_SEEDS; step++) {
