@@ -47,9 +47,12 @@ export class SnapshotReader {
   #log = '';
   #read = 0;
 
-  /** Returns whether the state changed. */
-  follow({ log, buffer, length }: SharedSnapshot): boolean {
-    if (log === this.#log && length === this.#read) return false;
+  follow({ log, buffer, length, state }: SharedSnapshot): void {
+    if (state) {
+      this.state = state;
+      return;
+    }
+    if (log === this.#log && length === this.#read) return;
     if (log !== this.#log || length < this.#read) [this.state, this.#log, this.#read] = [new ClusterState(), log, 0];
     while (this.#read < length) {
       const size = new DataView(buffer).getUint32(this.#read);
@@ -58,6 +61,5 @@ export class SnapshotReader {
       for (const change of decodeFrame(bytes).changes) this.state.apply(change);
       this.#read += LENGTH_BYTES + size;
     }
-    return true;
   }
 }

@@ -1,11 +1,19 @@
 // What the pool can be asked. A task names nodes and pods; the cluster itself is in the shared snapshot.
 import type { PodShape } from '../protocol/cluster/scheduling.ts';
+import type { ClusterState } from '../protocol/cluster/state.ts';
 import type { Blocker, Command, CommandRecord, Kept, Move, Proposal, Reason } from '../protocol/command.ts';
 import type { Outcome, Strategy, Tried } from './planner/strategy.ts';
 import type { NextWindow } from './rules/controls/windows.ts';
 
 /** A log of encoded frames in shared memory. A worker decodes only the bytes that it has not yet seen. */
-export type SharedSnapshot = { cluster: string; log: string; buffer: SharedArrayBuffer; length: number };
+export type SharedSnapshot = {
+  cluster: string;
+  log: string;
+  buffer: SharedArrayBuffer;
+  length: number;
+  /** In place of the frames, for a worker on the same thread. */
+  state?: ClusterState;
+};
 
 /** What the executor has done that the snapshot may not show yet. */
 export type Recent = {

@@ -33,35 +33,38 @@ export async function ask<Answer>(
     throw new BadInput('--context names a live cluster, and a path names a dump. Give one or the other.');
   }
   let [objects, busyWith] = [0, ''];
-  let pool: Promise<Pool> | undefined;
+  let threads: Promise<Pool | undefined> | undefined;
   const onObject = () => {
-    // The threads start while the rest is read.
-    if (++objects === OBJECTS_WORTH_THREADS) pool = startThreads(flags.workers, brief);
+    // They start while the rest is read.
+    if (++objects === OBJECTS_WORTH_THREADS) threads = startThreads(flags.workers, brief);
   };
   const hideProgress = showProgress(() => busyWith || `Reading: ${plural(objects, 'object')}`);
   try {
     const started = performance.now();
-    const [cluster, { SnapshotLog }] = await Promise.all([
-      read(paths, flags, onObject),
-      import('../../workers/snapshot-log.ts'),
-    ]);
+    const cluster = await read(paths, flags, onObject);
     const readAt = performance.now();
     busyWith = `Simulating ${plural(cluster.counts.nodes, 'node')} and ${plural(cluster.counts.pods, 'pod')}`;
-    pool ??= import('../../workers/inline.ts').then(({ inlinePool }) => inlinePool());
-    const snapshot = SnapshotLog.of('preview', cluster.state).shared;
-    const situation: Situation = { now: flags.now ?? Date.now(), mode: 'preview' };
-    const answer = await question(await pool, snapshot, situation, cluster.state);
+    const { pool, snapshot } = await handOver(cluster.state, await threads);
+    const answer = await question(pool, snapshot, { now: flags.now ?? Date.now(), mode: 'preview' }, cluster.state);
     const timing = { readMs: Math.round(readAt - started), planMs: Math.round(performance.now() - readAt) };
     return { ...cluster, answer, timing };
   } finally {
     hideProgress();
-    await (await pool)?.close();
+    await (await threads)?.close();
   }
 }
 
-async function startThreads(threads: number | undefined, brief: boolean): Promise<Pool> {
+/** None for brief work that would have only one: to send it the cluster would add half again. */
+async function startThreads(asked: number | undefined, brief: boolean): Promise<Pool | undefined> {
   const { createPool, defaultThreads } = await import('../../workers/pool.ts');
-  return createPool(threads ?? defaultThreads({ brief }));
+  const threads = asked ?? defaultThreads({ brief });
+  return brief && threads === 1 ? undefined : createPool(threads);
+}
+
+async function handOver(state: ClusterState, pool: Pool | undefined) {
+  if (!pool) return (await import('../../workers/inline.ts')).inline(state);
+  const { SnapshotLog } = await import('../../workers/snapshot-log.ts');
+  return { pool, snapshot: SnapshotLog.of('preview', state).shared };
 }
 
 async function read(paths: string[], flags: PlanFlags, onObject: () => void): Promise<Read> {

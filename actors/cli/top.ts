@@ -8,7 +8,7 @@ import { drawFrame } from './top/frame.ts';
 import { press, START, type View } from './top/keys.ts';
 import { Watch } from './top/watch.ts';
 
-const FRAME_MS = 250;
+const FRAME_MS = 500;
 const SCREEN_IN_A_PIPE = { colour: false, columns: 120, rows: 50 };
 
 const csi = (...codes: string[]) => codes.map((code) => `\u001b[${code}`).join('');

@@ -13,12 +13,14 @@ function describe(kind: KindName, raw: unknown): string {
   return `${kind} ${metadata.namespace ? `${metadata.namespace}/` : ''}${metadata.name}`;
 }
 
-// Compiled on first use, since most commands meet only a few kinds.
-const compiled: Partial<Record<KindName, z.ZodType>> = {};
+/** Compiling a schema pays only after about this many objects. */
+const WORTH_COMPILING = 200;
+const parsers: Partial<Record<KindName, { schema: z.ZodType; uses: number }>> = {};
 
 export function parseObject<Name extends KindName>(kind: Name, raw: unknown): Stripped<Name> {
-  const schema: z.ZodType = (compiled[kind] ??= z.compile<z.ZodType>(KINDS[kind].schema));
-  const result = schema.safeParse(raw);
+  const parser = (parsers[kind] ??= { schema: KINDS[kind].schema, uses: 0 });
+  if (++parser.uses === WORTH_COMPILING) parser.schema = z.compile(parser.schema);
+  const result = parser.schema.safeParse(raw);
   if (result.success) return result.data as Stripped<Name>;
   const { path, message } = result.error.issues[0]!;
   throw new InvalidObject(`${describe(kind, raw)} is not valid: ${z.core.toDotPath(path) || 'the object'}: ${message}`);

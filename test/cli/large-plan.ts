@@ -32,5 +32,7 @@ export const LARGE_PLAN = planReport({
     estimated: false,
     waves: [many(2500, command)],
     kept,
+    windows: [],
+    misplaced: { pods: [], more: 0 },
   },
 });

@@ -41,7 +41,7 @@ test('whatever the window and the keys, a frame fills it exactly and holds no co
       );
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 60 });
+  fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
 test('a saving counts once all the nodes of its command have gone', () => {

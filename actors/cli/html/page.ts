@@ -6,7 +6,7 @@ import { priceSource, summaryOf } from '../report/summary.ts';
 import { curve } from './curve.ts';
 import { dataElement, html, Markup } from './markup.ts';
 import { picture } from './picture.ts';
-import { blockers, figures, instanceTypes, search, warnings } from './sections.ts';
+import { blockers, figures, instanceTypes, misplaced, search, warnings } from './sections.ts';
 import { storiesOf } from './stories.ts';
 
 /** `subject` names the cluster or the dump, and `time` is when it was judged. */
@@ -38,7 +38,7 @@ export function renderPage(report: PlanReport, { subject, time, agedDump }: Abou
         <main>
           ${figures(report, summary)} ${warnings(report, summary, agedDump)} ${picture(report, stories)}
           <section class="halves">${curve(report)} ${instanceTypes(report)}</section>
-          ${blockers(report)} ${search}
+          ${blockers(report)} ${misplaced(report)} ${search}
         </main>
         <footer class="note">
           Nothing was changed. ${priceSource(report.prices)} The plan treats every pool as adopted. A wave is what the

@@ -2,6 +2,7 @@
 import { collectCommand } from '../../files/gaps.ts';
 import { grouped, listOf, plural } from '../../files/words.ts';
 import { ADVICE } from '../report/advice.ts';
+import { misplacedNotes, windowNotes } from '../report/controls-text.ts';
 import { requestedShare } from '../report/nodes.ts';
 import type { PlanReport } from '../report/plan.ts';
 import { AGED_DUMP, priceDoubt, type Summary } from '../report/summary.ts';
@@ -39,7 +40,8 @@ export function figures(report: PlanReport, { removals, launches, evictions }: S
   </dl>`;
 }
 
-export function warnings({ prices, gaps }: PlanReport, summary: Summary, agedDump: boolean): Markup[] {
+export function warnings(report: PlanReport, summary: Summary, agedDump: boolean): Markup[] {
+  const { prices, gaps } = report;
   const doubt = priceDoubt(prices);
   const incomplete = html`<b>The dump is incomplete, so this may be wrong.</b> It lacks:
     <ul>
@@ -50,6 +52,7 @@ export function warnings({ prices, gaps }: PlanReport, summary: Summary, agedDum
     ...(gaps.length > 0 ? [incomplete] : []),
     ...(doubt ? [html`<b>${doubt}</b> Pass your own prices with <code>--catalog</code>.`] : []),
     ...summary.warnings.map(({ text, pods }) => html`<b>${text}:</b> ${listOf(pods)}`),
+    ...windowNotes(report),
     ...(agedDump && summary.expires ? [AGED_DUMP] : []),
   ].map((content) => html`<div class="warning" role="note">${content}</div>`);
 }
@@ -60,7 +63,7 @@ export function instanceTypes({ instanceTypes: types }: PlanReport): Markup {
     html`<td style="--share:${Math.round((100 * nodes) / most)}%">${grouped(nodes)}</td>`;
   return html`<div class="card">
     <h2 id="types">Nodes by type</h2>
-    <div class="types" role="region" aria-labelledby="types" tabindex="0">
+    <div class="types scrolls" role="region" aria-labelledby="types" tabindex="0">
       <table>
         <thead>
           <tr>
@@ -107,6 +110,20 @@ export function blockers({ blockers: groups, prices }: PlanReport): Markup {
             </ol>`
     }
   </section>`;
+}
+
+export function misplaced(report: PlanReport): Markup | false {
+  const { pods, more } = report.misplaced;
+  const notes = [...misplacedNotes(report), ...(more > 0 ? [`and ${grouped(more)} more`] : [])];
+  return (
+    pods.length > 0 &&
+    html`<section>
+      <h2 id="misplaced">${plural(pods.length + more, 'misplaced pod')}</h2>
+      <ul class="card scrolls" aria-labelledby="misplaced" tabindex="0">
+        ${notes.map((note) => html`<li>${note}</li>`)}
+      </ul>
+    </section>`
+  );
 }
 
 export const search = html`<section>

@@ -40,8 +40,9 @@ export function renderPlan(report: PlanReport, screen: Screen, { detail, agedDum
     const steps = report.waves.map((_, index) => waveLines(report, index));
     return render([...steps, keptLines(report), ...sections({ types: Infinity, blockers: Infinity })], screen);
   }
-  const drafts = LENGTHS.map((length) => render(sections(length), screen));
-  return drafts.find((draft) => draft.split('\n').length <= (screen.rows ?? ROWS_IN_A_PIPE)) ?? drafts.at(-1)!;
+  const fits = (length: (typeof LENGTHS)[number]) =>
+    render(sections(length), screen).split('\n').length <= (screen.rows ?? ROWS_IN_A_PIPE);
+  return render(sections(LENGTHS.find(fits) ?? LENGTHS.at(-1)!), screen);
 }
 
 const headline = ({ gaps }: PlanReport, { size, verdict, cost }: Summary): Line => [

@@ -33,7 +33,7 @@ export function blockerLines(groups: BlockerGroup[], prices: PricesUsed, most: n
       plural(nodes, 'node'),
       bold(ADVICE[code].title),
     ]),
-    'rrl',
+    'lrl',
   );
   const others = groups
     .filter((group) => !shown.includes(group))

@@ -4,7 +4,13 @@ import { plural } from '../../files/words.ts';
 import { bold, cyan, dim, green, yellow, type Line } from '../report/screen.ts';
 import { aMonth, lapse, money, percent, perMonth, sum } from '../report/words.ts';
 
-const EIGHTHS = ' ▁▂▃▄▅▆▇█';
+const BRAILLE = 0x2800;
+/** The bit of each dot in a Braille character: two columns, from the top down. */
+const DOTS = [
+  [0x01, 0x02, 0x04, 0x40],
+  [0x08, 0x10, 0x20, 0x80],
+];
+const LABEL_WIDTH = 13;
 const LEAST_SPAN_MS = 60_000;
 
 export type Period = { from: number; to: number };
@@ -47,20 +53,28 @@ export function costLine(trends: TrendPoint[][], period: Period): Line {
   ];
 }
 
-/** From nothing up, so that half the height is half the cost. */
+/** A line of Braille dots. The scale spans at least a tenth of the cost, so that a small change looks small. */
 export function costChart(trends: TrendPoint[][], { from, to }: Period, columns: number, rows: number): Line[] {
-  const LABEL = 12;
-  const width = Math.max(2, columns - LABEL - 3);
-  const costs = Array.from({ length: width }, (_, column) => {
-    const time = column === width - 1 ? undefined : from + ((to - from) * column) / (width - 1);
+  const width = Math.max(1, columns - LABEL_WIDTH - 2);
+  const costs = Array.from({ length: 2 * width }, (_, x) => {
+    const time = x === 2 * width - 1 ? undefined : from + ((to - from) * x) / (2 * width - 1);
     return sum(trends.map((trend) => (time === undefined ? trend.at(-1) : pointAt(trend, time))?.cost ?? 0));
   });
   const most = Math.max(...costs);
-  if (most === 0) return [];
-  return Array.from({ length: rows }, (_, row): Line => {
-    const below = 8 * (rows - 1 - row);
-    const cells = costs.map((cost) => EIGHTHS[Math.max(0, Math.min(8, Math.round((8 * rows * cost) / most) - below))]);
-    const label = row === 0 ? money(perMonth(most)) : row === rows - 1 ? '$0' : '';
-    return [dim(`${label} ${label ? '┤' : '│'}`.padStart(LABEL + 1)), cyan(cells.join(''))];
+  const least = Math.min(...costs, 0.9 * most);
+  if (most <= least) return [];
+
+  const cells = Array.from({ length: rows }, () => new Uint8Array(width));
+  const depths = costs.map((cost) => Math.round(((4 * rows - 1) * (most - cost)) / (most - least)));
+  for (const [x, depth] of depths.entries()) {
+    const earlier = depths[x - 1] ?? depth;
+    for (let y = Math.min(depth, earlier); y <= Math.max(depth, earlier); y++) {
+      cells[y >> 2]![x >> 1]! |= DOTS[x % 2]![y % 4]!;
+    }
+  }
+  return cells.map((dots, row) => {
+    const label = row === 0 ? money(perMonth(most)) : row === rows - 1 ? money(perMonth(least)) : '';
+    const line = Array.from(dots, (bits) => (bits ? String.fromCharCode(BRAILLE + bits) : ' '));
+    return [dim(`${label} ${label ? '┤' : '│'}`.padStart(LABEL_WIDTH)), cyan(line.join(''))];
   });
 }

@@ -5,12 +5,10 @@ import { bold, cut, dim, inverse, red, render, yellow, type Line, type Screen } 
 import { sum } from '../report/words.ts';
 import { clusterColumns, shortName } from './clusters.ts';
 import { costChart, costLine, periodOf } from './costs.ts';
-import { grid, highlighted, scrolled, spread } from './grid.ts';
+import { grid, highlighted, pointedAt, scrolled, spread, type Room } from './grid.ts';
 import { PANES, type View } from './keys.ts';
 import { commandColumns, commandRows, eventLine, eventRows, nodeColumns, nodeDetail, nodeRows } from './lists.ts';
 import type { Fleet, Heard } from './watch.ts';
-
-type Room = { columns: number; rows: number };
 
 /** Exactly as tall as the screen, unless it is a still picture. Also brings the view's cursor within its list. */
 export function drawFrame(fleet: Fleet, view: View, screen: Screen, now: number): string {
@@ -42,7 +40,16 @@ function fleetLines({ clusters, chosen, connected }: Fleet, view: View, { column
   const at = clusters.findIndex(({ status }) => status.cluster === chosen?.status.cluster);
   const room = { columns, rows: 1 + (overview ? Math.max(2, Math.floor(rows / 6)) : 1) };
   const marked = clusters.length > 1 && !view.still && at >= 0 ? at : undefined;
-  return [title, costLine(trends, period), ...chart, ...grid(clusterColumns(period), clusters, room, marked)];
+  const gap = overview && rows >= 36 ? [[]] : [];
+  return [
+    title,
+    ...gap,
+    costLine(trends, period),
+    ...chart,
+    ...gap,
+    ...grid(clusterColumns(period), clusters, room, marked, pointedAt),
+    ...gap,
+  ];
 }
 
 function clusterLines(
@@ -86,7 +93,7 @@ function clusterLines(
   if (view.pane === 'events') return eventPane(rows, cursor);
   if (view.pane === 'nodes' || rows < 12) return nodePane(rows);
   // Heights that follow the window alone, so that nothing jumps as commands come and go.
-  const [share, withEvents] = [Math.max(4, Math.floor(rows / 5)), rows >= 20];
+  const [share, withEvents] = [Math.max(4, Math.floor(rows / 4)), rows >= 20];
   const top = nodePane(rows - share * (withEvents ? 2 : 1));
   const middle = view.still ? commandPane(share) : padded(commandPane(share), share);
   const left = rows - top.length - middle.length;
@@ -95,10 +102,16 @@ function clusterLines(
 
 function keysLine({ pane, filter, typing }: View, columns: number): Line {
   if (typing) return spread([yellow(` /${filter}`), inverse(' ')], [dim('Enter keeps it, Esc clears it')], columns);
-  const keys = { q: 'quit', '/': filter ? `"${filter}"` : 'filter', '←→': 'cluster', s: 'sort', t: 'span' };
+  const keys = {
+    q: 'quit',
+    '/': filter ? `"${filter}"` : 'filter',
+    '←→': 'cluster',
+    s: 'sort',
+    ...(columns >= 90 && { t: 'span' }),
+  };
   return spread(
-    Object.entries(keys).flatMap(([key, does]) => [bold(` ${key}`), dim(` ${does}`)]),
-    PANES.map((name, index) => (name === pane ? inverse : dim)(` ${index + 1} ${name}`)),
+    Object.entries(keys).flatMap(([key, does]) => [bold(` ${key}`), dim(` ${does} `)]),
+    PANES.map((name, index) => (name === pane ? inverse : dim)(` ${index + 1} ${name} `)),
     columns,
   );
 }

@@ -1,5 +1,5 @@
 // Tables that give up columns in a narrow window, and scroll in a short one.
-import { cut, dim, inverse, table, type Line, type Span } from '../report/screen.ts';
+import { bold, cut, dim, inverse, table, type Line, type Span } from '../report/screen.ts';
 
 export type Column<Row> = {
   title: string;
@@ -9,7 +9,7 @@ export type Column<Row> = {
   from?: number;
 };
 
-type Room = { columns: number; rows: number };
+export type Room = { columns: number; rows: number };
 
 const textOf = (line: Line) => cut(line, Infinity).reduce((whole, { text }) => whole + text, '');
 
@@ -24,14 +24,17 @@ export const highlighted = (line: Line, columns: number): Line => [
   inverse(`>${textOf(line).slice(1)}`.padEnd(columns)),
 ];
 
+/** For a choice that the arrow keys do not move up and down. */
+export const pointedAt = ([first = '', ...rest]: Line): Line => [bold(`>${textOf([first]).slice(1)}`), ...rest];
+
 /** With its heading, in at most `room.rows` lines. */
-export function grid<Row>(all: Column<Row>[], rows: Row[], room: Room, chosen?: number): Line[] {
+export function grid<Row>(all: Column<Row>[], rows: Row[], room: Room, chosen?: number, mark = highlighted): Line[] {
   const columns = all.filter(({ from = 0 }) => room.columns >= from);
   const { first, shown } = scrolled(rows, room.rows - 1, chosen);
   return table(
     [columns.map(({ title }) => dim(title)), ...shown.map((row) => columns.map(({ cell }) => cell(row)))],
     columns.map(({ right }) => (right ? 'r' : 'l')).join(''),
-  ).map((line, index) => (first + index - 1 === chosen ? highlighted(line, room.columns) : line));
+  ).map((line, index) => (first + index - 1 === chosen ? mark(line, room.columns) : line));
 }
 
 /** `left` and `right` at the two ends of a line. `right` goes if there is no room for it. */

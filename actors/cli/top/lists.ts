@@ -25,13 +25,13 @@ const TINTS: Record<ListedNode['state'], (text: string) => Span> = {
   ready: dim,
 };
 const STATES = Object.keys(TINTS);
-const collator = new Intl.Collator('en', { numeric: true });
 
 const shareOf = ({ requested, allocatable }: ListedNode, resource: 'cpu' | 'memory') =>
   allocatable[resource] > 0 ? requested[resource] / allocatable[resource] : null;
 const loadOf = (node: ListedNode) => Math.max(shareOf(node, 'cpu') ?? 0, shareOf(node, 'memory') ?? 0);
 const rankOf = ({ state, blocker }: NodeRow) => STATES.indexOf(state) - (state === 'ready' && blocker ? 1.5 : 0);
 
+/** Nodes come in order of name, and sorting is stable. */
 const COMPARE: Record<View['order'], (a: NodeRow, b: NodeRow) => number> = {
   activity: (a, b) => rankOf(a) - rankOf(b),
   cost: (a, b) => (b.price ?? 0) - (a.price ?? 0),
@@ -65,7 +65,7 @@ export function nodeRows(nodes: ListedNode[], blockers: Blocker[], { filter, ord
         row.blocker?.message,
       ),
     )
-    .sort((a, b) => COMPARE[order](a, b) || collator.compare(a.name, b.name));
+    .sort(COMPARE[order]);
 }
 
 function stateText({ state, reason, blocker }: NodeRow): string {
@@ -73,10 +73,18 @@ function stateText({ state, reason, blocker }: NodeRow): string {
   return blocker && state === 'ready' ? `held: ${ADVICE[blocker.code].title}` : state;
 }
 
-function gauge(share: number | null, width: number): Span {
-  if (share === null) return '';
-  const full = Math.round(Math.min(1, share) * width);
-  return (share < 0.5 ? yellow : green)(`${'■'.repeat(full).padEnd(width, '·')} ${percent(share).padStart(4)}`);
+/** A bar of this `width`, if any, and the figure. */
+function gauge(title: string, resource: 'cpu' | 'memory', width: number, from: number): Column<NodeRow>[] {
+  const figure = (node: NodeRow) => percent(shareOf(node, resource)).padStart(4);
+  const bar = (node: NodeRow) => {
+    const share = Math.min(1, shareOf(node, resource) ?? 0);
+    return (share < 0.5 ? yellow : green)('■'.repeat(Math.round(share * width)).padEnd(width, '·'));
+  };
+  if (width === 0) return [{ title, from, right: true, cell: figure }];
+  return [
+    { title, from, cell: bar },
+    { title: '', from, cell: figure },
+  ];
 }
 
 /** What a window can hold depends on how long the cluster's names are. */
@@ -89,13 +97,13 @@ export function nodeColumns(nodes: ListedNode[], columns: number): Column<NodeRo
     { title: 'TYPE', from: names + 52, cell: ({ instanceType }) => instanceType ?? '' },
     { title: 'ZONE', from: names + 130, cell: ({ zone }) => zone ?? '' },
     { title: 'CAPACITY', from: names + 142, cell: ({ capacityType }) => capacityType },
-    { title: 'CPU', cell: (node) => gauge(shareOf(node, 'cpu'), bar) },
-    { title: 'MEMORY', from: names + 36, cell: (node) => gauge(shareOf(node, 'memory'), bar) },
-    { title: 'PODS', right: true, from: names + 82, cell: ({ requested }) => grouped(requested.pods) },
+    ...gauge('CPU', 'cpu', bar, 0),
+    ...gauge('MEMORY', 'memory', bar, names + 36),
+    { title: 'PODS', right: true, from: names + 86, cell: ({ requested }) => grouped(requested.pods) },
     {
       title: 'A MONTH',
       right: true,
-      from: names + 62,
+      from: names + 78,
       cell: ({ price }) => (price === null ? '' : money(perMonth(price))),
     },
     {

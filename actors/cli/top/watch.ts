@@ -14,6 +14,8 @@ const MOST_EVENTS = 200;
 const EVENTS_SINCE_MS = 3_600_000;
 const [SETTLE_MS, PATIENCE_MS] = [200, REPORT_MS + 500];
 
+const collator = new Intl.Collator('en', { numeric: true });
+
 export type Heard = { status: Status; heardAt: number; events: Happening[] };
 
 /** What a frame is drawn from. `nodes` are those of the `chosen` cluster, once they have come. */
@@ -59,7 +61,9 @@ export class Watch implements Fleet {
     this.#choice?.stop.abort();
     [this.#choice, this.nodes] = [{ cluster, stop: new AbortController() }, undefined];
     const [{ bus }, { signal }] = [this.#statuses.get(cluster)!, this.#choice.stop];
-    void each(bus.subscribe(subjects.nodes(cluster), { signal, limit: 1 }), (nodes) => (this.nodes = nodes));
+    void each(bus.subscribe(subjects.nodes(cluster), { signal, limit: 1 }), (list) => {
+      this.nodes = { ...list, nodes: list.nodes.sort((a, b) => collator.compare(a.name, b.name)) };
+    });
     void every(REPORT_MS, clock, signal, () => bus.publish(subjects.nodesWanted(cluster), {}));
   }
 

@@ -1,12 +1,13 @@
 // `npm start`: one ebb fleet at work on two wasteful lab clusters.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connectBus } from '../../../actors/runtime/bus.ts';
 import { createLog } from '../../../actors/runtime/log.ts';
 import { startPrivateNats } from '../../../actors/runtime/private-nats.ts';
+import { Reason } from '../../../protocol/command.ts';
 import { Failure } from '../../../protocol/errors.ts';
 import { RECORD } from '../../../protocol/names.ts';
-import { EVERY_CLUSTER, subjects } from '../../../protocol/subjects.ts';
-import { adopt, startFleet } from '../fleet.ts';
+import { adopt, EBB, startFleet } from '../fleet.ts';
 import { kubeconfigText } from '../kubeconfig.ts';
 import { Lab } from '../lab.ts';
 import { runMain } from '../main.ts';
@@ -15,8 +16,9 @@ import { program } from '../programs.ts';
 import { render } from '../scenario/render.ts';
 import type { ClusterSpec } from '../scenario/spec.ts';
 import { Scope } from '../scope.ts';
+import { waitFor } from '../wait.ts';
 import { CATALOG, CLUSTERS, OLD_AGE_MS } from './clusters.ts';
-import { Display } from './display.ts';
+import { figuresOf, removedByReason, summary } from './summary.ts';
 
 const LIMIT_MS = 160_000;
 const QUIET_MS = 8000;
@@ -33,16 +35,23 @@ const isAtRest = ({ world: { claims, nodes, pods } }: Lab) =>
   nodes.all().every(({ metadata }) => !metadata.annotations?.[RECORD]) &&
   pods.all().every((pod) => isDaemon(pod) || holds(pod, 'Ready'));
 
-/** Feeds the display from ebb's JSON subjects, which any NATS client can read. */
-async function follow(url: string, display: Display, signal: AbortSignal) {
-  const bus = await connectBus({ url });
-  const feed = async <Body>(messages: AsyncIterable<Body>, show: (body: Body) => void) => {
-    for await (const body of messages) show(body);
+/** `ebb top` on a terminal, and otherwise `ebb events`. It stays in our process group, to hear of a new window size. */
+function startViewer(natsUrl: string) {
+  const args = process.stdin.isTTY && process.stdout.isTTY ? ['top'] : ['events', '--follow'];
+  console.log(`$ ebb ${args.join(' ')}`);
+  const child = spawn(process.execPath, [EBB, ...args], {
+    stdio: 'inherit',
+    env: { ...process.env, EBB_NATS: natsUrl },
+  });
+  const exited = once(child, 'exit');
+  process.once('exit', () => child.kill());
+  return {
+    wasLeft: () => child.exitCode === 0,
+    async stop() {
+      child.kill();
+      await exited;
+    },
   };
-  void feed(bus.subscribe(subjects.decisions(EVERY_CLUSTER), { signal }), (body) => display.decision(body));
-  void feed(bus.subscribe(subjects.progress(EVERY_CLUSTER), { signal }), (body) => display.progress(body));
-  await bus.flush();
-  return bus;
 }
 
 async function demonstrate(scope: Scope, labs: Lab[], natsUrl: string): Promise<void> {
@@ -58,26 +67,31 @@ async function demonstrate(scope: Scope, labs: Lab[], natsUrl: string): Promise<
   console.log(`$ ebb adopt POOL   # for ${labs[0]!.world.pools.keys().join(' and ')}, in each cluster`);
   await Promise.all(labs.map(adopt));
   for (const lab of labs) if (lab.usesKarpenter) await lab.startKarpenter();
-  console.log(`$ ebb run ${args.join(' ')} --catalog catalog.json\n`);
+  console.log(`$ ebb run ${args.join(' ')} --catalog catalog.json`);
 
-  const display = new Display(labs);
-  const done = new AbortController();
-  const bus = await follow(natsUrl, display, done.signal);
+  const before = labs.map(figuresOf);
+  const fleet = startFleet(scope, { kubeconfig, catalogFile: labs[0]!.catalogFile, natsUrl, args });
+  await waitFor('ebb to start', () => {
+    scope.expectAlive('ebb', fleet);
+    return /running/.test(scope.log('ebb', 200));
+  });
+  const viewer = startViewer(natsUrl);
   try {
-    const fleet = startFleet(scope, { kubeconfig, catalogFile: labs[0]!.catalogFile, natsUrl, args });
     for (let busyAt = Date.now(); Date.now() < Math.min(deadline, busyAt + QUIET_MS); await sleep(200)) {
+      if (viewer.wasLeft()) return;
       scope.expectAlive('ebb', fleet);
       for (const lab of labs) lab.check();
       if (!labs.every(isAtRest)) busyAt = Date.now();
     }
   } finally {
-    done.abort();
-    await bus.close();
+    await viewer.stop();
   }
 
-  console.log(`\n${display.summary()}`);
-  if (display.unseen.length > 0) {
-    throw new Failure(`ebb removed no ${display.unseen.join(' or ')} node. The end of its log:\n${scope.log('ebb')}`);
+  const removed = await removedByReason(natsUrl);
+  console.log(`\n${summary(before, labs.map(figuresOf), removed)}`);
+  const unseen = Reason.options.filter((reason) => removed[reason] === 0);
+  if (unseen.length > 0) {
+    throw new Failure(`ebb removed no ${unseen.join(' or ')} node. The end of its log:\n${scope.log('ebb')}`);
   }
   console.log('Next, see what it would do for your own cluster. This only reads: npx ebb plan');
 }
