@@ -68,8 +68,14 @@ export const quantity = (example: string) => {
   return scalar(says).refine((text) => parseAmount('', text) !== undefined, says);
 };
 
+/** By spelling alone, the nearest to CET would be UTC. */
+const zoneAdvice = (name: string) =>
+  /^([A-Z]{2,5}|[A-Z]*[+-][\d:]+)$/.test(name)
+    ? '. Name a place, such as Europe/London, which says when its clocks change'
+    : suggest(nearestTimeZone(name));
+
 export const timeZone = z.string('must be a time zone, such as Europe/Berlin').refine(isTimeZone, {
-  error: ({ input }) => `is not a time zone${suggest(nearestTimeZone(input as string))}`,
+  error: ({ input }) => `is not a time zone${zoneAdvice(input as string)}`,
 });
 
 const WINDOW = 'must be days, hours or dates, such as "mon-fri 22:00-06:00" or "2027-12-20..2028-01-02"';
@@ -78,9 +84,7 @@ export const window = z.string(WINDOW).superRefine((text, context) => {
   if (!('unreadable' in parsed)) return;
   const word = parsed.unreadable;
   const isMeantAsZone = /^[a-z]+\/[a-z]/i.test(word) && !isTimeZone(word);
-  context.addIssue(
-    isMeantAsZone ? `has no known time zone${suggest(nearestTimeZone(word))}` : `${WINDOW}, not "${word}"`,
-  );
+  context.addIssue(isMeantAsZone ? `has no known time zone${zoneAdvice(word)}` : `${WINDOW}, not "${word}"`);
 });
 
 export const name = (of: string) =>

@@ -72,7 +72,7 @@ const MISTAKES = [
   ['cooldown: 200h', /must be from 0s to 168h/],
   ['timeZone: Europe/Berlim', /line 2.*nearest is "Europe\/Berlin"/],
   ['timeZone: new york', /nearest is "America\/New_York"/],
-  ['timeZone: BST', /is not a time zone/],
+  ['timeZone: BST', /is not a time zone. Name a place/],
   ['windows:\n  - allow: sat\n  - allow: sun Asia/Tokio', /line 4.*"windows.1.allow".*nearest is "Asia\/Tokyo"/],
   ['windows:\n  - allow: 9am-5pm', /not "9am-5pm"/],
   ['windows:\n  - { deny: sat, reasons: [drift] }', /nearest is "drifted"/],

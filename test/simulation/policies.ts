@@ -8,7 +8,7 @@ const SMALL = { cpu: '10m' };
 
 /** Then the file is reloaded with no control left, and all that was held has to go. */
 const LIFTED_AFTER_MS = 100_000;
-const LIFTED = { teams: { maxDelay: '0s' }, holdStill: { rollouts: '0s' } };
+export const LIFTED = { teams: { maxDelay: '0s' }, holdStill: { rollouts: '0s' } };
 
 /** A Deployment half-way between two ReplicaSets, the newer just made. */
 export function rollingOut(name, oldNodes, newNodes, options = SMALL) {
@@ -147,10 +147,11 @@ export const POLICIES = {
   },
 };
 
-/** Changes the scenario's objects. `begin` is to be called with the simulation. */
+/** Only a scenario with NodePools, whose objects it changes. `begin` is to be called with the simulation. */
 export function underPolicy(scenario, dice, name = dice.pick(...Object.keys(POLICIES))) {
   const ofKind = (kind) => scenario.objects.flat(Infinity).filter((one) => one?.kind === kind);
   const [nodes, claims] = [ofKind('Node'), ofKind('NodeClaim')];
+  if (claims.length === 0) return undefined;
   const { config, objects, begin } = POLICIES[name]({
     dice,
     nodes,

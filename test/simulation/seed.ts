@@ -4,6 +4,7 @@ import { AMBUSHES } from './ambushes.ts';
 import { finish } from './checks/finished.ts';
 import { FAULTS } from './faults.ts';
 import { MEDDLING } from './meddling.ts';
+import { underPolicy } from './policies.ts';
 import { scenarioOf } from './scenario.ts';
 import { diceOfSeed, Simulation } from './simulation.ts';
 import { simulate } from './support.ts';
@@ -34,7 +35,10 @@ function brew(simulation) {
 }
 
 function storm(seed) {
-  const simulation = new Simulation(scenarioOf(diceOfSeed(seed))).start();
+  const plain = scenarioOf(diceOfSeed(seed));
+  const scenario = (seed % 5 === 0 && underPolicy(plain, diceOfSeed(-seed))) || plain;
+  const simulation = new Simulation(scenario).start();
+  scenario.begin?.(simulation);
   if (simulation.dice.chance(0.3)) simulation.fleet.start('executor', 'standby');
   brew(simulation);
   return { simulation, play: () => simulation.run(STORM_MS) };

@@ -3,8 +3,10 @@ import { diceFrom } from '../differential/dice.ts';
 import { VirtualClock } from '../support/clock.ts';
 import { NOW } from '../support/objects.ts';
 import { Auditor } from './checks/auditor.ts';
+import { Controls } from './checks/controls.ts';
 import { Excuses } from './checks/excuses.ts';
 import { Cluster } from './cluster/cluster.ts';
+import { EarlierStage } from './fleet/earlier-stage.ts';
 import { Fleet } from './fleet/fleet.ts';
 import { describe } from './trace.ts';
 
@@ -22,15 +24,16 @@ export function diceOfSeed(seed: number) {
 }
 
 export class Simulation {
-  readonly clock = new VirtualClock(NOW);
-  readonly excuses = new Excuses(this.clock);
+  readonly clock;
+  readonly excuses;
+  readonly earlierStage;
   readonly dice;
   readonly cluster;
   readonly store;
   readonly fleet;
   readonly dryRun;
   /** ebb's configuration, as in its file. */
-  readonly config;
+  config;
   /** How many commands of a person's are still running. */
   busy = 0;
   readonly trace: string[] = [];
@@ -40,7 +43,19 @@ export class Simulation {
   readonly heard = { decision: [], progress: [], report: undefined };
   #violation;
 
-  constructor({ objects, catalog, settings = {}, config = {}, dryRun = false, dice = diceOfSeed(0) }) {
+  /** A cluster that runs `beside` another shares its clock and its bus. */
+  constructor({
+    objects,
+    catalog,
+    settings = {},
+    config = {},
+    name = 'simulated',
+    beside,
+    dryRun = false,
+    dice = diceOfSeed(0),
+  }) {
+    this.clock = beside?.clock ?? new VirtualClock(NOW);
+    this.excuses = new Excuses(this.clock);
     const { clock, note, fail, disturb } = this;
     const cluster = (this.cluster = new Cluster({ clock, dice, catalog, settings, disturb }));
     const { store } = cluster;
@@ -48,6 +63,8 @@ export class Simulation {
     clock.jitter = () => dice.between(0, 999) / 1000;
     for (const object of objects.flat(Infinity)) if (object) store.create(object);
     this.fleet = new Fleet({
+      name,
+      nats: beside?.fleet.nats,
       cluster,
       config,
       dryRun,
@@ -60,7 +77,9 @@ export class Simulation {
       if (line) this.note(line);
       if (change.caller && change.plural !== 'leases') this.writes.push({ ...change, at: clock.now() });
     });
+    this.earlierStage = new EarlierStage(clock, this.fleet.nats);
     new Auditor(this).watch();
+    new Controls(this).watch();
   }
 
   note = (line) => void this.trace.push(`${((this.clock.now() - NOW) / 1000).toFixed(3).padStart(9)} ${line}`);
@@ -79,7 +98,12 @@ export class Simulation {
 
   start() {
     for (const role of ['ingest', 'selectors', 'executor']) this.fleet.start(role);
+    if (this.config.stages) this.fleet.start('monitor');
     return this;
+  }
+
+  reload(config) {
+    this.fleet.configure((this.config = config));
   }
 
   /** Resolves to whether `isDone` came true within `ms`. Throws soon after a guarantee is broken. */

@@ -21,7 +21,11 @@ export class Closings {
       return void (this.#closed = new Map());
     for (const machine of view.machines) {
       const uid = machine.node?.uid;
-      if (uid && view.now >= jobsDeadlineOf(machine) && !view.controls.scene.history.outwaited[uid])
+      if (
+        uid &&
+        view.now >= jobsDeadlineOf(machine) &&
+        (view.controls.scene.history.outwaited[uid]?.at ?? 0) < jobsDeadlineOf(machine)
+      )
         memory.note({ outwaited: { [uid]: { at: view.now } } }, view.now);
     }
     jobs.ask('closing', `${Math.floor(view.now / ASK_EVERY_MS)}`, async () => {

@@ -1,6 +1,7 @@
 // Holds every write of ebb's, as it lands, against the seven guarantees and the true state of the cluster.
 import { CLAIMS, commandOf, isDeleting, isDraining, isReady, nameOf, recordOf, workloadsOn } from '../cluster/read.ts';
 import { Budgets } from './budgets.ts';
+import { isMisplaced } from './misplaced.ts';
 import { badManners } from './manners.ts';
 import { Money } from './money.ts';
 import { Pods } from './pods.ts';
@@ -81,6 +82,7 @@ export class Auditor {
     const { store, excuses, uphold } = this.#simulation;
     const node = store.find('nodes', pod.spec.nodeName);
     const [known, taintedAt] = [excuses.horizon('snapshot', sentAt), this.#taintedAt.get(nameOf(node))];
+    if (!isDraining(node) && isMisplaced(this.#simulation, pod, known)) return this.#pods.evicted(pod, node, known);
     uphold(2, taintedAt !== undefined, `evicted ${nameOf(pod)} from a node with no taint`);
     // Nothing can call it back once it is sent, so it may land on a node that has been given back.
     if (!recordOf(node) || !isDraining(node)) return;

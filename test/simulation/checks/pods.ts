@@ -1,6 +1,6 @@
 // Guarantees 2 and 4: an evicted pod's successor finds a place, and its workload stays mostly available.
 import { deadlineOf } from '../cluster/pools.ts';
-import { claimOf, controllerOf, isHealthy, isReady, nameOf, ownerOf, pdbOf } from '../cluster/read.ts';
+import { claimOf, controllerOf, isDraining, isHealthy, isReady, nameOf, ownerOf, pdbOf } from '../cluster/read.ts';
 import { podsOf, recordOf } from '../cluster/read.ts';
 
 /** A successor may have to wait for the scheduler's next look, but not for a new node. */
@@ -18,12 +18,12 @@ export class Pods {
 
   evicted(pod, node, known) {
     const { store, clock, excuses, uphold } = this.#simulation;
-    const [name, { reason, launch }, owner] = [nameOf(pod), recordOf(node), controllerOf(store, pod)];
+    const [name, { reason, launch = [] } = {}, owner] = [nameOf(pod), recordOf(node), controllerOf(store, pod)];
     const overdue = reason === 'expired' && deadlineOf(store, claimOf(store, node)) <= clock.now();
     if (!overdue) this.#owed.push({ pod, known });
     if (excuses.changedSince(known)) return;
 
-    for (const one of launch)
+    for (const one of isDraining(node) ? launch : [])
       uphold(2, isReady(store.find('nodes', one.name)), `evicted ${name} before ${one.name} was Ready`);
     if (!owner || !isReady(pod) || pdbOf(store, pod)) return;
     const { replicas } = owner.spec;

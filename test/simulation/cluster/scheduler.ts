@@ -79,7 +79,9 @@ export class Scheduler {
           [undefined, node.metadata.labels[ZONE]].includes(zoneOf(store, pod)) &&
           termsOf(pod, 'podAffinity').every((term) => finds(node, term).length > 0) &&
           termsOf(pod, 'podAntiAffinity').every((term) => finds(node, term).length === 0) &&
-          (pod.spec.topologySpreadConstraints ?? []).every((constraint) => spreads(node, constraint)),
+          (pod.spec.topologySpreadConstraints ?? []).every(
+            (one) => one.whenUnsatisfiable === 'ScheduleAnyway' || spreads(node, one),
+          ),
       );
   }
 

@@ -36,15 +36,16 @@ export class Nats {
   #publish(subject, body) {
     this.#overhear(subject.name, body);
     const [dice, { lost, late, repeated }] = [this.#dice, this.faults];
+    const heardAs = [subject.name, subject.name.split('.').with(2, '*').join('.')];
     let bytes;
     for (const subscription of this.#subscriptions) {
       const { name, process, mailbox } = subscription;
       if (process.dead) this.#subscriptions.delete(subscription);
-      if (name !== subject.name || this.cutOff.has(process) || dice.chance(lost)) continue;
+      if (!heardAs.includes(name) || this.cutOff.has(process) || dice.chance(lost)) continue;
       bytes ??= subject.encode(body);
       const receive = () => {
         process.heardAt = Math.max(process.heardAt, body.sentAt ?? -Infinity);
-        mailbox.put(subject.decode(bytes, name));
+        mailbox.put(subject.decode(bytes, subject.name));
       };
       process.after(dice.chance(late) ? dice.between(10, 8000) : 1, receive);
       if (dice.chance(repeated)) process.after(dice.between(1, 20_000), receive);

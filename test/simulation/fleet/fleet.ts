@@ -1,6 +1,7 @@
 // ebb's real actors, each in a simulated process that is started again when it ends.
 import { runExecutor } from '../../../actors/executor/index.ts';
 import { runIngest } from '../../../actors/ingest/index.ts';
+import { Relay } from '../../../actors/monitor/relay.ts';
 import { runSelectors } from '../../../actors/selectors/index.ts';
 import { Config, policyOf } from '../../../protocol/config.ts';
 import { createWorker } from '../../../workers/entry.ts';
@@ -8,7 +9,12 @@ import { Api } from './api.ts';
 import { Nats } from './bus.ts';
 import { Process } from './process.ts';
 
-const ACTORS = { ingest: runIngest, selectors: runSelectors, executor: runExecutor };
+const ACTORS = {
+  ingest: runIngest,
+  selectors: runSelectors,
+  executor: runExecutor,
+  monitor: (options) => new Relay().serve(options),
+};
 /** How long a task takes, so that the cluster can change under it. Selectors rest for ten times as long as they work. */
 const TASK_MS = { executor: [1, 60], selectors: [20, 200] };
 
@@ -17,15 +23,19 @@ export class Fleet {
   readonly nats;
   /** The latest process of each name. An executor's name is its identity in the Lease. */
   readonly processes = new Map();
-  readonly policy;
+  policy;
   halted = false;
   readonly #options;
 
   constructor(options) {
     this.#options = options;
-    this.policy = policyOf(Config.parse({ version: 1, ...options.config }));
+    this.configure(options.config);
     this.api = new Api(options.cluster);
-    this.nats = new Nats(options.cluster.dice, options.overhear);
+    this.nats = options.nats ?? new Nats(options.cluster.dice, options.overhear);
+  }
+
+  configure(config) {
+    this.policy = policyOf(Config.parse({ version: 1, ...config }), this.#options.name);
   }
 
   start(role, name = role) {
@@ -35,11 +45,12 @@ export class Fleet {
     this.processes.set(name, process);
     const say = (...words) => process.dead || note(`${name}: ${words.at(-1)}`);
     ACTORS[role]({
-      cluster: 'simulated',
+      cluster: this.#options.name,
       namespace: 'kube-system',
       identity: name,
       dryRun,
       policy: this.policy,
+      latestPolicy: () => this.policy,
       catalog: { source: 'simulation', region: null, date: null, builtIn: false, types: cluster.types },
       clock: process.clock,
       signal: process.stop.signal,
