@@ -44,7 +44,7 @@ export class Budgets {
     const { store, config, uphold } = this.#simulation;
     const [pool, holders] = [poolFor(store, node), this.#peers(node).filter(holdsPlace)];
     // A freeze, or a pool that has gone, is a veto and is judged as one.
-    const allowed = (pool && allowance(pool, this.#largest.get(poolOf(node)), config)) || Infinity;
+    const allowed = pool ? allowance(pool, this.#largest.get(poolOf(node)), config) || Infinity : Infinity;
     uphold(3, holders.length <= allowed, `${holders.map(nameOf).join(', ')} are in a budget of ${allowed}`);
   }
 }
