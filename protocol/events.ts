@@ -79,6 +79,14 @@ export const ExecutorReport = Event.extend({
 });
 export type ExecutorReport = z.infer<typeof ExecutorReport>;
 
+/** How far the selectors have kept up with the cluster. */
+export const Standing = Event.extend({
+  /** Every proposal accounts for the snapshot up to here. */
+  revision: z.number(),
+  /** For how long they have known of a change that some proposal does not account for yet. */
+  behindMs: z.number(),
+});
+
 /** The cluster in figures, from its ingest. */
 export const Inventory = Event.extend({
   nodes: z.number(),

@@ -2,7 +2,17 @@
 import { Packr } from 'msgpackr';
 import { z } from 'zod';
 import { Proposal } from './command.ts';
-import { Decision, ExecutorReport, Health, Inventory, NodeList, Progress, Status, type Role } from './events.ts';
+import {
+  Decision,
+  ExecutorReport,
+  Health,
+  Inventory,
+  NodeList,
+  Progress,
+  Standing,
+  Status,
+  type Role,
+} from './events.ts';
 import { StageReport } from './policy/history.ts';
 import { PauseAnswer, PauseOrder } from './pause.ts';
 import { narrowed, Presence, type Duty } from './presence.ts';
@@ -13,12 +23,14 @@ export const HISTORY_STREAM = 'EBB_DECISIONS';
 
 /** In place of a cluster's name, to subscribe to all of them. */
 export const EVERY_CLUSTER = Symbol('every cluster');
-type Scope = string | typeof EVERY_CLUSTER;
+export type Scope = string | typeof EVERY_CLUSTER;
 
 export type Subject<Body> = {
   name: string;
   /** A bus that has a seal sets it on these, and drops any that lack it. */
   signed: boolean;
+  /** Of a subject that carries JSON, and so is part of the public interface. */
+  schema?: z.ZodType;
   encode(body: Body): Uint8Array;
   /** Throws on anything malformed. `from` is the subject that it arrived on. */
   decode(bytes: Uint8Array, from: string): Body;
@@ -66,8 +78,11 @@ function subject<Body extends object>(name: string, codec: Codec, schema: z.ZodT
   return {
     name,
     signed: false,
+    ...(codec === json && { schema }),
     encode: (body) => codec.encode(body),
     decode(bytes, from) {
+      // JetStream can be made to deliver a stored message to any subscriber, under the subject that it was sent on.
+      if (from !== name && !fits(from, name)) throw new Error('wrong subject');
       const body = schema.parse(codec.decode(bytes));
       // NATS permissions cover subjects, so a body must not speak for another cluster than its subject's.
       if ('cluster' in body && body.cluster !== undefined && !from.startsWith(at(body.cluster as string, '')))
@@ -77,7 +92,12 @@ function subject<Body extends object>(name: string, codec: Codec, schema: z.ZodT
   };
 }
 
-const at = (scope: Scope, rest: string) => `${ROOT}.${scope === EVERY_CLUSTER ? '*' : clusterToken(scope)}.${rest}`;
+export const at = (scope: Scope, rest: string) =>
+  `${ROOT}.${scope === EVERY_CLUSTER ? '*' : clusterToken(scope)}.${rest}`;
+const fits = (name: string, pattern: string) => {
+  const tokens = name.split('.');
+  return pattern.split('.').every((token, index) => token === '*' || token === tokens[index]);
+};
 const Empty = z.object({});
 
 /** On a cluster's subject, a presence counts for that cluster alone. */
@@ -94,12 +114,13 @@ function presence(name: string): Subject<Presence> {
   };
 }
 
+export const fleetPresence = (duty: Duty) => presence(`${ROOT}._all.${duty}.presence`);
+
 export type Happening = { kind: 'decision'; event: Decision } | { kind: 'progress'; event: Progress };
 
 export const subjects = {
   /** For every cluster, it takes in the fleet's too. */
   presence: (cluster: Scope, duty: Duty) => presence(at(cluster, `${duty}.presence`)),
-  fleetPresence: (duty: Duty) => presence(`${ROOT}._all.${duty}.presence`),
   snapshot: (cluster: string): Subject<SnapshotUpdate> => ({
     ...subject(at(cluster, 'ingest.snapshot'), msgpack, SnapshotUpdate),
     signed: true,
@@ -112,6 +133,7 @@ export const subjects = {
   misplaced: (cluster: string) =>
     subject(at(cluster, 'selectors.misplaced'), msgpack, z.object({ pods: z.array(z.string()).max(100) })),
 
+  standing: (cluster: Scope) => subject(at(cluster, 'selectors.standing'), json, Standing),
   inventory: (cluster: Scope) => subject(at(cluster, 'ingest.inventory'), json, Inventory),
   nodes: (cluster: Scope) => subject(at(cluster, 'ingest.nodes'), json, NodeList),
   /** Asks the ingest for that list. */
@@ -143,3 +165,8 @@ export const subjects = {
   /** Asks every monitor to send its statuses now. No cluster's token is `_all`. */
   statusWanted: () => subject(`${ROOT}._all.ask.status`, json, Empty),
 };
+
+export const jsonSubjects = (scope: Scope) =>
+  Object.values(subjects)
+    .map((make) => (make as (scope: Scope) => Subject<unknown>)(scope))
+    .flatMap(({ name, schema }) => (schema ? { name, schema } : []));

@@ -46,4 +46,13 @@ export function setup(command: Declare): void {
       async (shell: 'bash' | 'zsh' | 'fish') =>
         void process.stdout.write((await import('../completion.ts')).SCRIPTS[shell]),
     );
+
+  command(
+    'permissions <roles>',
+    'print the NATS permissions for roles, or for a listener, viewer or operator',
+    [new Option('--cluster-name <name>', 'for this cluster alone (default: the fleet)')],
+    { 'ebb permissions ingest,executor --cluster-name eu': "for one cluster's agent" },
+  ).action(async (list: string, flags: { clusterName?: string }) =>
+    (await import('../permissions.ts')).permissions(list, flags),
+  );
 }

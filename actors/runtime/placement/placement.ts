@@ -1,6 +1,6 @@
 // One replica's share of one duty. This only saves work: it is the Lease that keeps two executors from acting at once.
 import { narrowed, type Duty, type Presence } from '../../../protocol/presence.ts';
-import { EVERY_CLUSTER, subjects } from '../../../protocol/subjects.ts';
+import { EVERY_CLUSTER, fleetPresence, subjects } from '../../../protocol/subjects.ts';
 import type { Bus } from '../bus.ts';
 import type { Clock } from '../clock.ts';
 import { spread } from './spread.ts';
@@ -83,7 +83,7 @@ export class Placement {
     const { bus, duty, pinnedTo } = this.#options;
     const tell = (cluster: string) => bus.publish(subjects.presence(cluster, duty), narrowed(presence, cluster));
     if (pinnedTo !== undefined) return tell(pinnedTo);
-    bus.publish(subjects.fleetPresence(duty), presence);
+    bus.publish(fleetPresence(duty), presence);
     // A pinned replica gives way only to one that it hears of on its own cluster's subject.
     const offers = new Set(presence.offers);
     const outranked = peers.filter((peer) => peer.precedence < presence.precedence || peer.lockedOut.length > 0);
