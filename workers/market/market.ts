@@ -128,8 +128,11 @@ export class Market {
     const pool = this.pools.find(({ name }) => name === launch.pool);
     if (!pool) return undefined;
     const sameLabels = ({ chosenLabels }: Offer) => JSON.stringify(chosenLabels) === JSON.stringify(launch.labels);
-    if (launch.instanceType === null) return this.#soldOut(launch) ? undefined : this.expected(launch);
-    return this.#offersOf(pool).find((offer) => offeringKey(offer) === offeringKey(launch) && sameLabels(offer));
+    const matches = (offer: Offer) => offeringKey(offer) === offeringKey(launch) && sameLabels(offer);
+    if (launch.instanceType !== null) return this.#offersOf(pool).find(matches);
+    // Only the size is the launch's to choose. Its labels would override the pool's requirements.
+    const sized = this.expected({ ...launch, price: null })!;
+    return this.untyped(pool, sized.room).some(matches) ? sized : undefined;
   }
 
   /** What a launch that is already under way should turn out to be. */
