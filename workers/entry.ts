@@ -37,6 +37,9 @@ const HANDLERS: { [Name in keyof Tasks]: Handler<Name> } = {
 /** A pass over every selector or draining node takes well under this. */
 const HINT_GENERATION_MS = 30_000;
 
+/** A loaded cluster is many times the size of its snapshot, so those that were asked about longest ago are dropped. */
+const MOST_CLUSTERS = 4;
+
 type Kept = { reader: SnapshotReader; hints: Hints; rotatedAt: number; footing?: Footing };
 
 /** A thread's state, and the function that runs tasks on it. */
@@ -56,7 +59,9 @@ export function createWorker() {
       hints: new Hints(),
       rotatedAt: situation.now,
     };
+    clusters.delete(snapshot.cluster);
     clusters.set(snapshot.cluster, kept);
+    if (clusters.size > MOST_CLUSTERS) clusters.delete(clusters.keys().next().value!);
     const { reader, hints } = kept;
     if (situation.now - kept.rotatedAt > HINT_GENERATION_MS) {
       hints.rotate();

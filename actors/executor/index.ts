@@ -51,6 +51,8 @@ class Executor {
   readonly #reporter: Reporter;
   readonly #proposals = new Proposals();
   readonly #alarm = new Alarm();
+  /** With nothing under way and nothing proposed, only this wakes the loop early. */
+  readonly #proposed = new Alarm();
   #leaseProblem: string | undefined;
 
   constructor(options: ExecutorOptions, alive: AbortSignal) {
@@ -91,6 +93,7 @@ class Executor {
     const { bus, cluster, clock, signal } = this.#options;
     for await (const proposal of bus.subscribe(subjects.proposals(cluster), { signal, limit: 64 })) {
       this.#proposals.receive(proposal, clock.now());
+      if (!this.#proposals.areEmpty) this.#proposed.ring();
       this.#alarm.ring();
     }
   }
@@ -162,9 +165,11 @@ class Executor {
       for (let seenAt = clock.now(); !signal.aborted && mayGoOn() && clock.now() - seenAt < PATIENCE.blindMs;) {
         if (replica.fresh) seenAt = clock.now();
         const began = clock.now();
-        const { leastMs, mostMs } = replica.fresh && pass() ? BUSY : IDLE;
+        const busy = replica.fresh && pass();
+        const { leastMs, mostMs } = busy ? BUSY : IDLE;
         await clock.sleep(Math.max(leastMs, Math.min(REST.mostMs, REST.factor * (clock.now() - began))), signal);
-        await this.#alarm.sleep(mostMs, clock, signal);
+        const alarm = !busy && replica.fresh && proposals.areEmpty ? this.#proposed : this.#alarm;
+        await alarm.sleep(mostMs, clock, signal);
       }
     }, this.#options.signal).finally(() => term?.jobs.settled());
     reporter.blockers.clear();

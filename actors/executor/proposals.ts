@@ -55,6 +55,10 @@ export class Proposals {
     for (const name of namesIn([original])) if (!this.#planRefused.has(name)) this.#planRefused.set(name, now);
   }
 
+  get areEmpty(): boolean {
+    return [...this.#latest.values()].every(({ proposal }) => proposal.commands.length + proposal.marks.length === 0);
+  }
+
   areAllIn(now: number): boolean {
     return this.#current(now).length === Deprovisioner.options.length;
   }

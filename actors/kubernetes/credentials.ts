@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import { createSecureContext } from 'node:tls';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { BadInput, Failure } from '../../protocol/errors.ts';
 import type { Clock } from '../runtime/clock.ts';
@@ -11,7 +11,7 @@ import type { Context } from './kubeconfig.ts';
 /** As often as client-go rereads a token file. */
 const KEEP_MS = 60_000;
 
-type Options = RequestOptions & { headers: OutgoingHttpHeaders };
+type Options = RequestOptions & { headers: OutgoingHttpHeaders; secureContext: SecureContext };
 
 export class Credentials {
   #context: Context;
@@ -60,6 +60,8 @@ export class Credentials {
         `Cannot log in to "${name}" with ${plugin}: ${cause || 'it failed'}. Check that kubectl works with this context.`,
       );
     }
+    // A plugin may have given a certificate.
+    options.secureContext = createSecureContext(options);
     // Its agent keeps no connection alive, so it is used only where it carries a proxy.
     if (!cluster['proxy-url']) delete options.agent;
     return options;
@@ -86,7 +88,8 @@ export function writtenCredentials({ name, cluster, user }: Context): Options {
       cert: pem(user['client-certificate-data'], user['client-certificate']),
       key: pem(user['client-key-data'], user['client-key']),
     };
-    createSecureContext(tls); // Finds a damaged key now, where it would later pass for a network fault.
+    // One for all connections. It also finds a damaged key now, where it would later pass for a network fault.
+    const secureContext = createSecureContext(tls);
     const token = (user.tokenFile ? readFileSync(user.tokenFile, 'utf8') : user.token)?.trim();
     const headers: OutgoingHttpHeaders = {};
     if (token) headers.Authorization = `Bearer ${token}`;
@@ -94,6 +97,7 @@ export function writtenCredentials({ name, cluster, user }: Context): Options {
     if (user['as-groups']) headers['Impersonate-Group'] = user['as-groups'];
     const options = {
       ...tls,
+      secureContext,
       servername: cluster['tls-server-name'] || undefined,
       rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
       auth: user.username ? `${user.username}:${user.password ?? ''}` : undefined,

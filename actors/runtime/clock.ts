@@ -1,5 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
-
 /** Actors are handed their clock, so that tests can run them on virtual time. */
 export type Clock = {
   /** Milliseconds since the epoch. */
@@ -12,6 +10,17 @@ export type Clock = {
 
 export const systemClock: Clock = {
   now: () => Date.now(),
-  sleep: (ms, signal) => setTimeout(ms, undefined, { signal }).catch(() => {}),
+  sleep: (ms, signal) =>
+    // The promise form of a timer builds an error for each abort, and a fleet aborts thousands of sleeps a second.
+    new Promise((resolve) => {
+      if (signal?.aborted) return resolve();
+      const wake = () => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, ms);
+      signal?.addEventListener('abort', wake);
+    }),
   jitter: () => Math.random(),
 };

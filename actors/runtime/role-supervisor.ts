@@ -2,14 +2,20 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { extname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { Role } from '../../protocol/events.ts';
 import type { Context } from '../kubernetes/kubeconfig.ts';
 import { CLEAN_UP_MS, REPORT_EVERY_MS, type Assignment, type Report } from './assignment.ts';
 import type { Log } from './log.ts';
 import { supervise, type Supervised } from './supervisor.ts';
 
 const ENTRY = new URL(`role-process${extname(import.meta.url)}`, import.meta.url);
-/** A process that hangs would keep its clusters from every other replica. Ticks, unlike time, stop when we do. */
-const HUNG_AFTER_TICKS = 20;
+/**
+ * A process that hangs would keep its clusters from every other replica. One that is merely starved must not be made to
+ * start again, but by then an executor has lost its Leases anyway. Ticks, unlike time, stop when we do.
+ */
+const hungAfterTicks = (role: Role) => (role === 'executor' ? 20 : 90);
+/** Where memory is plentiful V8 lets a heap grow fourfold before it collects, and nearly all of that is garbage. */
+const LEAN_HEAP = ['--heap-growing-percent=30'];
 const IDLE: Report = { running: [], lockedOut: [] };
 
 export class RoleProcess {
@@ -56,13 +62,14 @@ export class RoleProcess {
     // The argument only labels the process in `ps`.
     const child = (this.#child = fork(ENTRY, [this.#assignment.role], {
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+      execArgv: [...process.execArgv, ...LEAN_HEAP],
       serialization: 'advanced',
     }));
     this.update(this.#assignment);
 
     let silentTicks = -Infinity;
     const watchdog = setInterval(() => {
-      if (++silentTicks !== HUNG_AFTER_TICKS) return;
+      if (++silentTicks !== hungAfterTicks(this.#assignment.role)) return;
       this.#log.error('the process hangs; killing it');
       child.kill('SIGKILL');
     }, REPORT_EVERY_MS);

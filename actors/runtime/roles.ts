@@ -5,6 +5,7 @@ import type { Role } from '../../protocol/events.ts';
 import type { Connection } from '../kubernetes/client.ts';
 import type { Assignment } from './assignment.ts';
 import type { Actor, ActorOptions } from './clusters.ts';
+import { inTurn } from './in-turn.ts';
 import { scoped } from './scope.ts';
 
 /** `updates` emits `update` each time the supervisor has changed the assignment. */
@@ -13,26 +14,29 @@ export const ROLES: Record<Role, (assignment: Assignment, updates: EventEmitter)
     const [{ namespace }, { catalog }] = [assignment, assignment.settings!];
     const { runIngest } = await import('../ingest/index.ts');
     const { policyOf } = await import('../../protocol/config.ts');
-    return connected(assignment, updates, (options) => {
+    return connected(assignment, updates, async (options) => {
+      await inTurn();
       const latestPolicy = () => policyOf(assignment.settings!.config, options.cluster);
       return runIngest({ ...options, namespace, catalog, policy: latestPolicy(), latestPolicy });
     });
   },
 
   async selectors({ workers }) {
-    const pool = (await import('../../workers/pool.ts')).createPool(workers);
+    const threads = new (await import('../../workers/threads.ts')).Threads(workers);
     const { runSelectors } = await import('../selectors/index.ts');
-    return (options) => runSelectors({ ...options, pool });
+    return (options) => runSelectors({ ...options, threads });
   },
 
   async executor(assignment, updates) {
     const { namespace, dryRun, identity } = assignment;
-    const pool = (await import('../../workers/pool.ts')).createPool(1);
+    const { Threads, poolOf } = await import('../../workers/threads.ts');
+    const threads = new Threads(1);
+    const poolFor = ({ signal }: ActorOptions) => poolOf(threads.seat('brief', signal));
     const { runExecutor } = await import('../executor/index.ts');
     const { recordingEvents } = await import('../executor/kube-events.ts');
     return connected(assignment, updates, (options) =>
       recordingEvents(options, (recordEvent) =>
-        runExecutor({ ...options, pool, namespace, dryRun, identity, recordEvent }),
+        runExecutor({ ...options, pool: poolFor(options), namespace, dryRun, identity, recordEvent }),
       ),
     );
   },

@@ -29,8 +29,22 @@ export type Machine = {
 export const groupOf = (node: NodeFact, { groups }: Policy) =>
   node.pool === undefined ? groups?.find(({ selector }) => selects(selector, node.labels))?.pool : undefined;
 
+/** Pods change far more often than the facts that machines are joined from. */
+const lastJoined = new WeakMap<ClusterState, { facts: unknown[]; machines: Machine[] }>();
+
 /** Sorted by name. `records` overrides what the nodes carry, for writes that the state does not show yet. */
 export function machinesOf(state: ClusterState, records: Record<string, CommandRecord | null> = {}): Machine[] {
+  if (Object.keys(records).length > 0) return joinMachines(state, records);
+  const { nodes, claims, pools } = state.tables;
+  const facts = [state.policy, ...nodes.values(), ...claims.values(), ...pools.values()];
+  let last = lastJoined.get(state);
+  if (last?.facts.length !== facts.length || last.facts.some((fact, index) => fact !== facts[index])) {
+    lastJoined.set(state, (last = { facts, machines: joinMachines(state, records) }));
+  }
+  return [...last.machines];
+}
+
+function joinMachines(state: ClusterState, records: Record<string, CommandRecord | null>): Machine[] {
   const { nodes, claims, pools } = state.tables;
   const { policy } = state;
   const unpaired = new Map([...claims.values()].map((claim) => [claim.providerId || claim.name, claim]));
