@@ -13,6 +13,9 @@ export class Usage {
   readonly #root: number;
   readonly #cpuSeconds = new Map<number, number>();
   #peakKib = 0;
+  nowMib = 0;
+  /** At the last sample, as `MiB/CPU seconds` for each. */
+  processes = '';
 
   constructor(pid: number) {
     this.#root = pid;
@@ -30,10 +33,10 @@ export class Usage {
       this.#cpuSeconds.set(pid, toSeconds(time));
       family.push(...processes.filter(({ parent }) => parent === pid));
     }
-    this.#peakKib = Math.max(
-      this.#peakKib,
-      family.reduce((total, { kib }) => total + kib, 0),
-    );
+    const kib = family.reduce((total, member) => total + member.kib, 0);
+    this.#peakKib = Math.max(this.#peakKib, kib);
+    this.nowMib = Math.round(kib / 1024);
+    this.processes = family.map((one) => `${Math.round(one.kib / 1024)}/${toSeconds(one.time)}`).join(' ');
   }
 
   get totals() {

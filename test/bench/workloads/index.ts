@@ -38,7 +38,7 @@ function service(nodes: number, random: Random): Wish {
   };
 }
 
-function services(
+export function services(
   count: number,
   random: Random,
   pool: PoolSpec = { name: 'default' },
