@@ -161,9 +161,9 @@ test(
   'a list is paged, and starts again when its continue token expires',
   harnessed(async (h) => {
     const api = await h.mockApi();
-    for (let index = 0; index < 1200; index++) api.put('pods', aPod(`p${index}`));
-    api.fault(/continue=1000/, refuse(410));
-    assert.equal((await listAll(api.client(), PODS, same)).items.length, 1200);
+    for (let index = 0; index < 4200; index++) api.put('pods', aPod(`p${index}`));
+    api.fault(/continue=4000/, refuse(410));
+    assert.equal((await listAll(api.client(), PODS, same)).items.length, 4200);
     assert.equal(api.lists('pods'), 2);
   }),
 );
