@@ -7,6 +7,7 @@ import type { ReadCluster } from '../files/dumps.ts';
 import { plural } from '../files/words.ts';
 import type { ClusterFlags, PlanFlags } from './flags.ts';
 import { showProgress } from './progress.ts';
+import { note } from './terminal.ts';
 
 type Question<Answer> = (
   pool: Pool,
@@ -82,9 +83,7 @@ async function read(paths: string[], flags: PlanFlags, onObject: () => void): Pr
       : await readLive(flags, config.namespace, onObject);
   const name = flags.cluster ?? cluster.context;
   if (name === undefined && (config.stages || config.overrides?.some(({ clusters }) => clusters)))
-    process.stderr.write(
-      'ebb: a dump has no name, so stages and overrides by cluster are left out. Add --cluster NAME.\n',
-    );
+    note('A dump has no name, so stages and overrides by cluster are left out. Add --cluster NAME.');
   cluster.state.apply({ table: 'catalog', key: ONLY, fact: catalog });
   cluster.state.apply({ table: 'policy', key: ONLY, fact: policyOf(config, name) });
   return cluster;

@@ -45,6 +45,9 @@ async function interact(watch: Watch): Promise<void> {
     else paint();
   }
 
+  const leave = () => stdout.write(LEAVE);
+  // Even a crash gives the terminal back.
+  process.once('exit', leave);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => quit.abort());
   stdout.on('resize', () => (shown = [])).write(ENTER);
   emitKeypressEvents(stdin);
@@ -53,6 +56,7 @@ async function interact(watch: Watch): Promise<void> {
     await every(FRAME_MS, clock, quit.signal, paint);
   } finally {
     stdin.off('keypress', onKey).setRawMode(false).pause();
-    stdout.write(LEAVE);
+    process.off('exit', leave);
+    leave();
   }
 }

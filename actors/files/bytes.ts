@@ -8,7 +8,8 @@ import { describeSize } from './limits.ts';
 
 export type Bytes = AsyncIterable<Buffer>;
 
-export const openFile = (path: string): Bytes => createReadStream(path, { highWaterMark: 512 * 1024 });
+/** In chunks so small that what is parsed from one is garbage before the collector would have to move it. */
+export const openFile = (path: string): Bytes => createReadStream(path, { highWaterMark: 128 * 1024 });
 
 /** An error on either side comes out of the stream that is returned. */
 export const through = (bytes: Bytes, transform: Duplex) => pipeline(bytes, transform, () => {});

@@ -1,11 +1,16 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { load } from 'js-yaml';
 import { test } from 'uvu';
 import { DEFAULT_CATALOG, MACHINES } from '../../deploy/lab/catalog.ts';
 import { render } from '../../deploy/lab/scenario/render.ts';
-import { file, list, node, pod, WHOLE } from '../files/fixtures.ts';
-import { ebb } from '../support/cli.ts';
+import { file, folder, list, node, pod, WHOLE } from '../files/fixtures.ts';
+import { ebb, startEbb } from '../support/cli.ts';
 import { pod as ownedPod, workload } from '../support/objects.ts';
+import { inTerminal } from '../support/terminal.ts';
 
 const pool = { name: 'default', budget: '100%' };
 const [held, spare, empty] = ['held', 'spare', 'empty'].map((name) => ({
@@ -77,6 +82,52 @@ test('the readable plan gives the saving, the outage and the blocker with its fi
   }
   assert.doesNotMatch(text, /->/);
   assert.match(await output('plan', DUMP, ...PRICES, '--detail'), /apps\/web-1 -> held/);
+});
+
+test('-o yaml says what -o json says, with the time and every node before and after', async () => {
+  const [fromYaml, fromJson] = [
+    load(await output('plan', DUMP, ...PRICES, '-o', 'yaml')),
+    await json('plan', DUMP, ...PRICES),
+  ];
+  assert.deepEqual({ ...fromYaml, timing: 0 }, { ...fromJson, timing: 0 });
+  assert.equal(fromJson.estimatedSeconds, 60 * fromJson.waves.length);
+  assert.deepEqual(
+    fromJson.nodes.map(({ name, before, after }) => [name, before.cpu, after?.cpu]),
+    [
+      ['empty', 100, undefined],
+      ['held', 300, 500],
+      ['spare', 300, undefined],
+    ],
+  );
+});
+
+test('a workload that moves one pod at a time sets the estimated time', async () => {
+  const apps = [
+    { name: 'db', ...size, replicas: [held], maxUnavailable: 0 },
+    { name: 'web', ...size, replicas: Array(9).fill(spare), maxUnavailable: 1 },
+  ];
+  const dump = file(JSON.stringify(list(render({ pools: [pool], nodes: [held, spare], apps, daemons: [] }))));
+  assert.equal((await json('plan', dump, ...PRICES)).estimatedSeconds, 9 * 30);
+});
+
+test('a terminal gets colour unless NO_COLOR is set, progress on a slow read, and no web page', async () => {
+  const fifo = join(folder({}), 'slow.json');
+  execFileSync('mkfifo', [fifo]);
+  const slow = inTerminal(['plan', fifo, ...PRICES]);
+  await slow.shows(/Reading: 0 objects/);
+  await writeFile(fifo, JSON.stringify(list(OBJECTS)));
+  assert.ok((await slow.exited).output.includes('\u001b[K3 nodes, 7 pods: \u001b[32mebb would save'));
+
+  const plain = await inTerminal(['plan', DUMP, ...PRICES], { NO_COLOR: '1' }).exited;
+  assert.match(plain.output, /7 pods: ebb would save/);
+  assert.equal((await inTerminal(['plan', DUMP, '-o', 'html']).exited).status, 2);
+});
+
+test('a closed pipe ends it quietly', async () => {
+  const plan = startEbb('plan', DUMP, '--detail');
+  plan.child.stdout.destroy();
+  const { status, stderr } = await plan.exited;
+  assert.deepEqual([status, stderr], [0, '']);
 });
 
 test('the configuration switches deprovisioners off and names the catalog', async () => {

@@ -22,16 +22,19 @@ export function periodOf(trends: TrendPoint[][], spanMs: number, now: number): P
 }
 
 /** Before its first point, a cluster counts as it was then, so that one that joins does not look like a rise. */
-function pointAt(trend: TrendPoint[], time: number): TrendPoint | undefined {
+function pointsAt(trends: TrendPoint[][], time: number): (TrendPoint | undefined)[] {
   const wanted = new Date(time).toISOString();
-  return trend.findLast((point) => point.time <= wanted) ?? trend[0];
+  return trends.map((trend) => trend.findLast((point) => point.time <= wanted) ?? trend[0]);
 }
+
+const latest = (trends: TrendPoint[][]) => trends.map((trend) => trend.at(-1));
+
+const total = (points: (TrendPoint | undefined)[], field: 'cost' | 'removed' | 'saving') =>
+  sum(points.map((point) => point?.[field] ?? 0));
 
 /** Of these clusters together. Money is dollars a month. */
 export function changeOf(trends: TrendPoint[][], { from }: Period) {
-  const [then, now] = [trends.map((trend) => pointAt(trend, from)), trends.map((trend) => trend.at(-1))];
-  const total = (points: typeof now, field: 'cost' | 'removed' | 'saving') =>
-    sum(points.map((one) => one?.[field] ?? 0));
+  const [then, now] = [pointsAt(trends, from), latest(trends)];
   return {
     before: perMonth(total(then, 'cost'))!,
     cost: now.some((point) => typeof point?.cost === 'number') ? perMonth(total(now, 'cost')) : null,
@@ -56,10 +59,9 @@ export function costLine(trends: TrendPoint[][], period: Period): Line {
 /** A line of Braille dots. The scale spans at least a tenth of the cost, so that a small change looks small. */
 export function costChart(trends: TrendPoint[][], { from, to }: Period, columns: number, rows: number): Line[] {
   const width = Math.max(1, columns - LABEL_WIDTH - 2);
-  const costs = Array.from({ length: 2 * width }, (_, x) => {
-    const time = x === 2 * width - 1 ? undefined : from + ((to - from) * x) / (2 * width - 1);
-    return sum(trends.map((trend) => (time === undefined ? trend.at(-1) : pointAt(trend, time))?.cost ?? 0));
-  });
+  const times = Array.from({ length: 2 * width - 1 }, (_, x) => from + ((to - from) * x) / (2 * width - 1));
+  // The monitors' clocks may be ahead of ours, so the last dot is their last word.
+  const costs = [...times.map((time) => pointsAt(trends, time)), latest(trends)].map((points) => total(points, 'cost'));
   const most = Math.max(...costs);
   const least = Math.min(...costs, 0.9 * most);
   if (most <= least) return [];

@@ -18,17 +18,13 @@ import {
 import type { Declare } from './program.ts';
 
 export function reading(command: Declare): void {
+  const question = [kubeconfig, context, config, cluster, catalog, now, workers];
+
   command(
     'plan [paths...]',
     'show which nodes ebb would remove, and what that saves',
     [
-      kubeconfig,
-      context,
-      config,
-      cluster,
-      catalog,
-      now,
-      workers,
+      ...question,
       formats('json', 'yaml', 'html'),
       detail,
       new Option('--waves <n>', 'stop after this many waves').argParser(count(1_000_000)),
@@ -44,18 +40,7 @@ export function reading(command: Declare): void {
   command(
     'explain [node] [paths...]',
     'say whether a node could go with no replacement, and if not, why',
-    [
-      new Option('--all', 'judge every node'),
-      kubeconfig,
-      context,
-      config,
-      cluster,
-      catalog,
-      now,
-      workers,
-      output,
-      detail,
-    ],
+    [new Option('--all', 'judge every node'), ...question, output, detail],
     {
       'ebb explain node-7': 'one node of the current cluster',
       'ebb explain --all cluster.json': 'every node of a dump',
