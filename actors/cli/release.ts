@@ -12,11 +12,11 @@ import { say } from './terminal.ts';
 
 export async function release(name: string, flags: ReleaseFlags): Promise<void> {
   const config = await loadConfig(flags.config);
-  const policy = policyOf(config);
+  const kube = connect(flags);
+  const policy = policyOf(config, kube.cluster);
   if (name.startsWith(GROUP_PREFIX) && !policy.groups?.some(({ pool }) => pool.name === name)) {
     throw new BadInput(`There is no ${name} in the configuration. Pass the file that names it with --config.`);
   }
-  const kube = connect(flags);
   const hands = { kube, clock, provider: karpenter(kube), editNode: nodeEditor(kube) };
   const job = { hands, pool: name, namespace: config.namespace, policy, dryRun: Boolean(flags.dryRun), say };
   await releasePool(job).finally(() => kube.close());

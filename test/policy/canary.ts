@@ -62,6 +62,12 @@ try {
   await dev.stays(() => launches(dev).length === 1 && later.every(isUntouched), 20_000);
   assert.deepEqual([nodeNames(dev), dev.event('EVICTED', 'Pod')], [OLD, undefined]);
   say('dev launched one node and evicted nothing; no node of eu or us was marked, launched or drained');
+  const [explained, settings] = await Promise.all([
+    dev.ebb.run('explain', 'a', '--config', file),
+    dev.ebb.run('config', 'default', '--config', file),
+  ]);
+  assert.match(explained.stdout, /halted by ebb/);
+  assert.match(settings.stdout, /Settings for pool default in dev[^]*Drifted nodes here go first/);
 
   writeFileSync(file, fileWith('5 seconds'));
   say((await ebb.printed(/keeping the last good configuration.*/))[0]);

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { DO_NOT_DISRUPT, MARK_TAINT, SKIP, WINDOW, ZONE } from '../../protocol/names.ts';
-import { anchor, LARGE } from '../planner/support.ts';
+import { anchor, inCommand, LARGE } from '../planner/support.ts';
 import { prefersGold, rollingOut, softlySpread } from '../simulation/policies.ts';
 import { instanceType, machine, NOW, pod, pool, workload } from '../support/objects.ts';
 import { governed, HOUR, inMinutes, MINUTE, policyFor } from './support.ts';
@@ -162,6 +162,11 @@ function testFree(what, file, objects, known) {
     assert.ok(verdict.removable, verdict.message);
   });
 }
+
+test('a rollout that holds up a command under way is named too', async () => {
+  const [verdict] = await governed(cluster(rollingOut('shop', ['a'], ['b']), inCommand('draining')), {}).explain('a');
+  assert.equal(verdict.control, 'holdStill.rollouts');
+});
 
 test('a StatefulSet that rolls holds its nodes', async () => {
   const [verdict] = await governed(cluster(statefulSet({ updateStrategy: { type: 'RollingUpdate' } })), {}).explain(

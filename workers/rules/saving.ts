@@ -14,18 +14,22 @@ export const spendingLimit = (removed: number) => Math.floor((removed * 9) / 10)
 export const isReplaceable = ({ machine }: Pick<Priced, 'machine'>) => machine?.claim !== undefined;
 
 /** What each floor leaves to spend of a node's price, in hundredths so that sums stay exact. */
-function leftBy({ machine, price }: Priced) {
-  const settings = machine?.settings ?? DEFAULT_SETTINGS;
-  return {
-    'saving.percent': (price ?? 0) * (100 - settings['saving.percent']),
-    'saving.monthly': 100 * ((price ?? 0) - Math.ceil((settings['saving.monthly'] * 1e6) / HOURS_A_MONTH)),
-  };
-}
+const LEFT_BY = {
+  'saving.monthly': (price: number, dollars: number) => 100 * (price - Math.ceil((dollars * 1e6) / HOURS_A_MONTH)),
+  'saving.percent': (price: number, percent: number) => price * (100 - percent),
+};
+
+const leftBy = (floor: keyof typeof LEFT_BY, { machine, price }: Priced) =>
+  LEFT_BY[floor](price ?? 0, machine!.settings[floor]);
 
 /** On replacements for these nodes. With no floors set, it is the `spendingLimit`. */
 export function mostToSpend(nodes: readonly Priced[]): number {
-  const left = nodes.filter(isReplaceable).map((node) => Math.max(0, Math.min(...Object.values(leftBy(node)))));
-  return Math.floor(left.reduce((sum, each) => sum + each, 0) / 100);
+  let left = 0;
+  for (const node of nodes) {
+    if (isReplaceable(node))
+      left += Math.max(0, Math.min(leftBy('saving.monthly', node), leftBy('saving.percent', node)));
+  }
+  return Math.floor(left / 100);
 }
 
 export const hasFloor = ({ settings }: Machine) =>
@@ -33,8 +37,7 @@ export const hasFloor = ({ settings }: Machine) =>
 
 /** The floor that a node would fall short of, if `spent` went on its replacements. */
 export function floorMissed(node: Priced, spent: number): Blocker | undefined {
-  const left = leftBy(node);
-  const control = (['saving.monthly', 'saving.percent'] as const).find((floor) => 100 * spent > left[floor]);
+  const control = (['saving.monthly', 'saving.percent'] as const).find((floor) => 100 * spent > leftBy(floor, node));
   if (!control) return undefined;
   const [{ settings }, saving] = [node.machine!, (node.price ?? 0) - spent];
   const [saves, floor] =

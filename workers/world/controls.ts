@@ -9,7 +9,7 @@ const known = new WeakMap<World, Controls>();
 export function controlsOf(world: World): Controls {
   const { state, machines, situation, cluster } = world;
   let controls = known.get(world);
-  if (controls?.scene.now === situation.now && controls.scene.machines === machines) return controls;
+  if (controls) return controls;
   let byNode: Map<string, PodFact[]> | undefined;
   const podsOn = (node: string) => {
     if (!byNode) {

@@ -22,18 +22,19 @@ const takesPods = ({ sim, sound, machine }: Host) => sound && !machine?.node?.co
 const stays = ({ sim, machine }: Host) => sim.present && !machine?.record && !sim.taints.includes(DRAINING);
 
 /** Of the machines. The nodes that exist only in a plan come after them. */
-const areas = new WeakMap<object, { byArea: Map<string, Host[]>; count: number }>();
+const areas = new WeakMap<World, { byArea: Map<string, Host[]>; count: number }>();
 
-function* hostsIn({ hosts, machines }: World, area: string): Iterable<Host> {
-  if (!areas.has(machines)) {
+function* hostsIn(world: World, area: string): Iterable<Host> {
+  const { hosts } = world;
+  if (!areas.has(world)) {
     const [byArea, real] = [
       new Map<string, Host[]>(),
       hosts.slice(0, hosts.findLastIndex(({ machine }) => machine) + 1),
     ];
     for (const host of real) append(byArea, areaOf(host), host);
-    areas.set(machines, { byArea, count: real.length });
+    areas.set(world, { byArea, count: real.length });
   }
-  const { byArea, count } = areas.get(machines)!;
+  const { byArea, count } = areas.get(world)!;
   for (let at = hosts.length - 1; at >= count; at--) if (areaOf(hosts[at]!) === area) yield hosts[at]!;
   yield* byArea.get(area) ?? [];
 }

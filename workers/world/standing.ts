@@ -87,8 +87,11 @@ export class Standing {
   #findVeto(host: Host, machine: Machine): Blocker | undefined {
     const { sim } = host;
     const { state, situation } = this.#world;
-    if (machine.record)
-      return { code: 'in-progress', message: `ebb is already removing it as ${machine.record.reason}` };
+    if (machine.record) {
+      const { reason, phase } = machine.record;
+      const delay = phase !== 'deleting' && controlsOf(this.#world).delay({ machine, occasion: reason });
+      return delay || { code: 'in-progress', message: `ebb is already removing it as ${reason}` };
+    }
     const ofNode = nodeVeto(machine, state, situation.mode);
     if (ofNode) return ofNode;
     const restarting = machine.node?.ready && sim.pods.find(({ fact }) => fact && isRestarting(fact, state))?.key;
