@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { on } from 'node:events';
+import { createConnection } from 'node:net';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import { connectBus } from '../../actors/runtime/bus.ts';
@@ -99,6 +101,22 @@ test(
     await bus.flush();
     assert.equal(bus.dropped.overflow, 3);
     assert.equal((await mailbox[Symbol.asyncIterator]().next()).value.message, '4');
+  }),
+);
+
+test(
+  'a subscriber that has stopped reading holds up no other',
+  harnessed(async (h) => {
+    const { hostname, port, username } = new URL(nats.url);
+    const stuck = createConnection(Number(port), hostname);
+    h.defer(() => stuck.destroy());
+    stuck.write(`CONNECT {"auth_token":"${username}","verbose":false}\r\nSUB ebb.v1.> 1\r\nPING\r\n`);
+    for await (const [chunk] of on(stuck, 'data')) if (chunk.includes('PONG')) break;
+    stuck.pause();
+    const bus = await nats.connect();
+    const received = await h.collect(bus, subjects.progress('a'));
+    for (let count = 0; count < 60; count++) bus.publish(subjects.progress('a'), progress('a', 'x'.repeat(500_000)));
+    await waitFor('all of them', () => received.length === 60);
   }),
 );
 

@@ -98,6 +98,15 @@ test(
 );
 
 test(
+  "a failing login plugin's complaint is passed on without its variables or a token",
+  harnessed(async (h) => {
+    const command = h.write('plugin', '#!/bin/sh\necho "expired: $KEY eyJhbGciOiJSUzI1NiIsImtpZCI6" >&2; exit 1');
+    const kube = (await h.mockApi()).client({ exec: { command, env: [{ name: 'KEY', value: 's3cret' }] } });
+    await assert.rejects(listAll(kube, PODS, same), /: expired: \[hidden\] \[hidden\]\. Check/);
+  }),
+);
+
+test(
   'reads wait as Retry-After says; writes are never repeated',
   harnessed(async (h) => {
     const [api, clock] = [await h.mockApi(), recordingClock()];
