@@ -5,6 +5,7 @@ import { ONLY } from '../../protocol/cluster/state.ts';
 import { stamp } from '../../protocol/events.ts';
 import { KIND_NAMES } from '../../protocol/kubernetes/kinds.ts';
 import { HEARTBEAT_MS, REPORT_MS, subjects } from '../../protocol/subjects.ts';
+import { machinesOf } from '../../workers/rules/machines.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
 import { Reflector } from '../kubernetes/reflector.ts';
 import { sourceOf } from '../kubernetes/sources.ts';
@@ -22,6 +23,8 @@ import { shareStages } from './stages.ts';
 
 /** A change after a quiet spell goes at once. Those that follow it within this time share a frame. */
 const BATCH_MS = 50;
+/** Each frame costs every role a little. With many clusters, those in which nothing is under way send fewer. */
+const CALM_BATCH_MS = 500;
 /** Watches break and mend all the time. Only a doubt that lasts is worth a line in the log. */
 const WARN_AFTER_MS = 3000;
 
@@ -38,6 +41,8 @@ export type IngestOptions = {
   policy: Policy;
   /** The same, as of now, if it can be reloaded. */
   latestPolicy?: () => Policy;
+  /** Whether the process serves many clusters. */
+  isCrowded?: () => boolean;
   onProblem?: ActorOptions['onProblem'];
 };
 
@@ -89,12 +94,13 @@ class Ingest {
   }
 
   async #publishWhenDue(): Promise<void> {
-    const { clock, signal } = this.#options;
+    const { clock, signal, isCrowded } = this.#options;
     for await (const _ of this.#due) {
       const doubt = this.#doubt();
       this.#tell(doubt);
       if (this.#ledger.complete) this.#publish(doubt);
-      await clock.sleep(BATCH_MS, signal);
+      const calm = isCrowded?.() && !machinesOf(this.#ledger.state).some(({ record }) => record);
+      await clock.sleep(calm ? CALM_BATCH_MS : BATCH_MS, signal);
     }
   }
 

@@ -15,7 +15,12 @@ const ENTRY = new URL(`role-process${extname(import.meta.url)}`, import.meta.url
  */
 const hungAfterTicks = (role: Role) => (role === 'executor' ? 20 : 90);
 /** Where memory is plentiful V8 lets a heap grow fourfold before it collects, and nearly all of that is garbage. */
-const LEAN_HEAP = ['--heap-growing-percent=30'];
+const leanHeap = (role: Role) => [
+  '--heap-growing-percent=20',
+  `--max-semi-space-size=${role === 'selectors' ? 16 : 4}`,
+];
+/** Otherwise glibc keeps for good whatever the largest pages of a list once took. */
+const LEAN_MALLOC = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '262144' };
 const IDLE: Report = { running: [], lockedOut: [] };
 
 export class RoleProcess {
@@ -62,7 +67,8 @@ export class RoleProcess {
     // The argument only labels the process in `ps`.
     const child = (this.#child = fork(ENTRY, [this.#assignment.role], {
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-      execArgv: [...process.execArgv, ...LEAN_HEAP],
+      execArgv: [...process.execArgv, ...leanHeap(this.#assignment.role)],
+      env: { ...LEAN_MALLOC, ...process.env },
       serialization: 'advanced',
     }));
     this.update(this.#assignment);
