@@ -16,4 +16,4 @@ const installed = Object.entries({ ...dependencies, ...devDependencies }).every(
 );
 if (!installed) npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
 // Types are left to `npm run typecheck`, so that a test can run in the middle of a change.
-npm('run', '--silent', 'build', '--', '--noCheck', '--incremental', '--tsBuildInfoFile', 'dist/.tsbuildinfo');
+npm('run', '--silent', 'build');
