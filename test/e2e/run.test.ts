@@ -1,9 +1,9 @@
 // The built `ebb` on a real control plane.
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { DRAIN_TAINT } from '../../protocol/names.ts';
+import { DRAIN_TAINT, ZONE } from '../../protocol/names.ts';
 import { useLab } from '../support/lab.ts';
-import { machine, pdb, pool, workload } from '../support/objects.ts';
+import { deployment, machine, pdb, pool, workload } from '../support/objects.ts';
 import {
   allRunning,
   isAdopted,
@@ -132,6 +132,33 @@ test('a graceful stop gives back a node that is half drained', async () => {
   assert.equal((await ebb.stop()).status, 0);
   await lab.until(() => isClean(lab));
   assert.deepEqual(nodeNames(lab), ['old', 'spare']);
+});
+
+test("a real Deployment's rollout and a running Job each hold their node, and the Job's is closed meanwhile", async () => {
+  const inZone = (zone) => ({ spec: { nodeSelector: { [ZONE]: zone } } });
+  await lab.load(
+    pool('default', never),
+    [machine('old', { drifted: true }), deployment('shop', inZone('zone-a'))],
+    [
+      machine('busy', { drifted: true, zone: 'zone-b' }),
+      workload('batch', ['busy'], { kind: 'Job', ...inZone('zone-b') }),
+    ],
+  );
+  await lab.until(() => allRunning(lab, 2));
+  lab.set({ podStartMs: Infinity });
+  const named = (apiVersion, plural, name) => ({ apiVersion, plural, namespace: 'default', name });
+  await lab.kube.patch(named('apps/v1', 'deployments', 'shop'), {
+    spec: { template: { metadata: { labels: { v: '2' } } } },
+  });
+  await lab.until(() => lab.pods.size === 3);
+
+  run('--config', lab.scope.write('ebb.yaml', 'version: 1\njobs: { nodes: 1 }'));
+  await lab.until(() => lab.nodes.get('busy').spec.taints?.some(({ effect }) => effect === 'NoSchedule'));
+  await lab.stays(() => !podEvicted() && taintsOf(lab.nodes.get('old')).length === 0, 2000);
+  assert.match((await lab.ebb.run('explain', 'old')).stdout, /Deployment default\/shop is rolling out/);
+  lab.set({ podStartMs: 100 });
+  await lab.kube.patch(named('batch/v1', 'jobs', 'batch'), { spec: { suspend: true } });
+  await lab.until(() => !lab.nodes.get('old') && !lab.nodes.get('busy') && isClean(lab));
 });
 
 test.run();
