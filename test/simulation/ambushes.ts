@@ -1,9 +1,10 @@
-// Races that chance seldom brings about, each set up by hand. They are the first seeds, and the same checks judge them.
-import { CORDON_TAINT, MARK_TAINT, RECORD, ZONE } from '../../protocol/names.ts';
-import { machine, pool, workload } from '../support/objects.ts';
-import { isDraining, recordOf, setConditions, setTaint } from './cluster/read.ts';
+// Races and temptations that chance seldom brings about, each set up by hand. They are the first seeds, and the same checks judge them.
+import { CORDON_TAINT, DO_NOT_DISRUPT, MARK_TAINT, RECORD, ZONE } from '../../protocol/names.ts';
+import { machine, pod, pool, workload } from '../support/objects.ts';
+import { isDraining, nameOf, recordOf, setConditions, setTaint } from './cluster/read.ts';
 import { failCalls, lagWatches, leaderOf } from './faults.ts';
 import { bindOptedOutPod, optOut } from './meddling.ts';
+import { BARGAIN, CATALOG } from './scenario.ts';
 import { beforeTaint, evictions, MINUTE, onlyDrift, SECOND, SMALL, until, writesOf } from './support.ts';
 
 const drifted = (name, options = {}) => machine(name, { drifted: true, ...options });
@@ -120,7 +121,6 @@ export const AMBUSHES = {
       [workload('small', ['old'], { cpu: 0.9 }), workload('large', ['old'], { cpu: 1.8 })],
       workload('anchor', ['tight'], { cpu: 1 }),
     ],
-    play() {},
   },
 
   'a node drifts while the controllers are slow to make a successor': {
@@ -151,4 +151,62 @@ export const AMBUSHES = {
       drift(simulation, 'next');
     },
   },
+
+  'the watch of pods lags while two replicas leave one node': {
+    objects: [onlyDrift('1'), drifted('old'), machine('b'), workload('web', ['old', 'old'])],
+    settings: { podStartMs: 10 * SECOND },
+    play: (simulation) => beforeTaint(simulation, () => lagPods(simulation)),
+  },
+
+  'a node is ready to drain while the taint of the one that overtook it is unseen': {
+    objects: [
+      onlyDrift('1'),
+      ['zone-a', 'zone-b'].map((zone) => [
+        drifted(zone, { zone }),
+        workload(zone, [zone], { spec: { nodeSelector: { [ZONE]: zone } } }),
+      ]),
+    ],
+    async play(simulation) {
+      const { store, clock } = simulation;
+      await firstLaunch(simulation);
+      const [first] = store
+        .all('nodes')
+        .map(recordOf)
+        .toSorted((a, b) => a.since - b.since);
+      store.listen(({ plural, before, after }) => {
+        if (plural === 'nodes' && !before && nameOf(after) === first.launch[0].name)
+          store.create(pod('squatter', { node: nameOf(after), cpu: 2 }));
+      });
+      beforeTaint(simulation, () => {
+        lagWatches(simulation, MINUTE, 30 * SECOND, 'nodes');
+        clock.after(SECOND, () => store.remove(store.get('pods', 'squatter')));
+      });
+    },
+  },
+
+  'every node that is due has a veto, and a mark is left over': {
+    objects: [
+      [onlyDrift('100%'), machine('roomy', { taints: [{ key: MARK_TAINT, effect: 'PreferNoSchedule' }] })],
+      [pool('theirs', { adopted: false }), drifted('a', { pool: 'theirs' })],
+      [drifted('b'), workload('precious', ['b'], { annotations: { [DO_NOT_DISRUPT]: 'true' } })],
+      [drifted('c'), pod('bare', { node: 'c' })],
+      [drifted('d'), workload('foreign', ['d'], { spec: { schedulerName: 'another' } })],
+    ],
+  },
+
+  'a node could be had for less, but not for a tenth less': {
+    objects: [
+      pool(),
+      machine('a', { type: 'large', cpu: 8 }),
+      workload('web', ['a'], { cpu: 7 }),
+      // Among many pods one eviction weighs little, so only the tenth is in the way.
+      [
+        machine('b', SMALL),
+        workload('many', Array(20).fill('b'), { cpu: '90m', annotations: { [DO_NOT_DISRUPT]: 'true' } }),
+      ],
+    ],
+    catalog: [...CATALOG, BARGAIN],
+  },
+
+  'a dry run has work to do': { objects: oneToMove, dryRun: true },
 };

@@ -10,7 +10,7 @@ const TYPES = { small: { cpu: 2, price: 0.13 }, medium: { cpu: 4, price: 0.2 }, 
 export const CATALOG = Object.entries(TYPES).map(([name, size]) => instanceType(name, { ...size, zones: ZONES }));
 
 /** A large node for less, but not for a tenth less. */
-const BARGAIN = instanceType('bargain', { cpu: 8, price: 0.3, zones: ZONES });
+export const BARGAIN = instanceType('bargain', { cpu: 8, price: 0.3, zones: ZONES });
 
 const LIFETIME_S = 1_000_000;
 const OPT_OUT = { [DO_NOT_DISRUPT]: 'true' };

@@ -47,7 +47,7 @@ function storm(seed) {
 function ambush([story, { play, ...options }]) {
   const simulation = simulate(options.objects, options);
   simulation.note(story);
-  return { simulation, play: async () => play(simulation) };
+  return { simulation, play: async () => play?.(simulation) };
 }
 
 /** `violation` is the first guarantee that was broken, if any. */

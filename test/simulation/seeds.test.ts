@@ -4,7 +4,7 @@ import { runSeed } from './seed.ts';
 
 test('a sample of seeds breaks no guarantee', async () => {
   let removed = 0;
-  for (let seed = 1; seed <= 50; seed++) {
+  for (let seed = 1; seed <= 55; seed++) {
     const { simulation, violation } = await runSeed(seed);
     assert.equal(violation, undefined, `${violation}\nReplay it with: npm run simulate -- --seed ${seed}`);
     removed += simulation.heard.progress.filter(({ outcome }) => outcome === 'removed').length;

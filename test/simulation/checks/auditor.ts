@@ -60,7 +60,9 @@ export class Auditor {
       return;
     }
     const leads = store.find('leases', 'kube-ebb')?.spec.holderIdentity === process.name;
-    if (!leads || process.dead || caller.abandoned) excuses.contestedAt = clock.now();
+    const isStray = !leads || process.dead || caller.abandoned;
+    if (isStray) excuses.contestedAt = clock.now();
+    if (isStray && verb === 'evict') excuses.strayEvictionAt = clock.now();
 
     if (plural === 'nodes') this.#touched(before, after, sentAt);
     else if (plural === 'pods') this.#evicted(before, sentAt);

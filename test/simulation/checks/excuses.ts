@@ -8,6 +8,8 @@ export class Excuses {
   disturbedAt = -Infinity;
   /** When a write last landed that no leader was waiting for, or two executors could last both believe that they led. */
   contestedAt = -Infinity;
+  /** The same, if that write was an eviction. No other can make a replica unavailable. */
+  strayEvictionAt = -Infinity;
   readonly #clock;
   readonly #faults = [];
 
@@ -16,6 +18,8 @@ export class Excuses {
   }
 
   changedSince = (time) => Math.max(this.disturbedAt, this.contestedAt) >= time;
+
+  replicasChangedSince = (time) => Math.max(this.disturbedAt, this.strayEvictionAt) >= time;
 
   /** A fault that lasts `ms`, and may hold back the `snapshot` or a direct `read` by so many milliseconds. */
   allow(ms, { snapshot = 0, read = 0 }) {

@@ -21,11 +21,10 @@ export class Pods {
     const [name, { reason, launch = [] } = {}, owner] = [nameOf(pod), recordOf(node), controllerOf(store, pod)];
     const overdue = reason === 'expired' && deadlineOf(store, claimOf(store, node)) <= clock.now();
     if (!overdue) this.#owed.push({ pod, known });
-    if (excuses.changedSince(known)) return;
 
-    for (const one of isDraining(node) ? launch : [])
+    for (const one of isDraining(node) && !excuses.changedSince(known) ? launch : [])
       uphold(2, isReady(store.find('nodes', one.name)), `evicted ${name} before ${one.name} was Ready`);
-    if (!owner || !isReady(pod) || pdbOf(store, pod)) return;
+    if (!owner || !isReady(pod) || pdbOf(store, pod) || excuses.replicasChangedSince(known)) return;
     const { replicas } = owner.spec;
     const down = replicas - podsOf(store, nameOf(owner)).filter(isHealthy).length;
     uphold(

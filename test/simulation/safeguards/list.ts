@@ -43,7 +43,7 @@ export const SAFEGUARDS = {
   '4 a stop notes what it gives back': [executor('undo', '«begun.length === 0»', 'true')],
   '5 launches save a tenth': [
     worker('rules/saving', '«(removed * 9) / 10»', 'removed'),
-    worker('rules/saving', "«100 - settings['saving.percent']»", '100'),
+    worker('rules/saving', '«100 - percent»', '100'),
   ],
   '5 the rest of a command pays for its launches': [executor('replacements', 'if («!kept») return', 'true')],
   '6 writes stop with the Lease': [executor('lease', '«age >= 0 && age < LEASE.actForMs»', 'age < Infinity')],
