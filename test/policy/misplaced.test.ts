@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import { DO_NOT_DISRUPT, HOSTNAME, SKIP, ZONE } from '../../protocol/names.ts';
 import { MARKED } from '../planner/support.ts';
 import { prefersGold } from '../simulation/policies.ts';
-import { machine, NOW, pdb, pool, workload } from '../support/objects.ts';
+import { machine, NOW, pdb, pool, volume, workload } from '../support/objects.ts';
 import { governed, inMinutes } from './support.ts';
 
 const ON = { deprovisioners: { misplacement: true } };
@@ -32,6 +32,12 @@ const found = async (objects, file = ON, known = {}) =>
     [code, to, held?.code].filter(Boolean).join(' '),
   );
 
+function tied(objects) {
+  const [, first] = objects.at(-1);
+  first.spec.volumes = [{ name: 'disk', persistentVolumeClaim: { claimName: 'disk' } }];
+  return objects;
+}
+
 const CASES = [
   ['a node selector that no longer holds', astray(), ['node-affinity b']],
   ['a taint that is not tolerated', cluster(['a'], {}, tainted('dedicated')), ['taint b']],
@@ -55,6 +61,11 @@ const CASES = [
   ['no room where it belongs', astray({ cpu: 2 }, {}, { cpu: 1 }), ['node-affinity']],
   ['room only on a node that is marked to go', astray({}, {}, MARKED), ['node-affinity']],
   ['room only on a drifted node', astray({}, {}, { drifted: true }), ['node-affinity']],
+  [
+    'one replica with a better place, and one whose disk ties it down',
+    [volume('disk', { zone: 'zone-a' }), tied(cluster(['a', 'a'], { kind: 'StatefulSet' }, tainted('dedicated')))],
+    ['taint b', 'taint'],
+  ],
   ['the selector switched off', astray(), ['node-affinity b policy'], {}],
   ['a PDB', [astray(), pdb('web')], ['node-affinity b pdb']],
   ['an opt-out', astray({ annotations: { [DO_NOT_DISRUPT]: 'true' } }), ['node-affinity b opt-out']],

@@ -1,14 +1,16 @@
 // The work of the fifth selector: which pods are misplaced, where each would land, and what forbids moving it.
 import type { PodFact } from '../../protocol/cluster/facts.ts';
 import type { Blocker } from '../../protocol/command.ts';
+import { ZONE } from '../../protocol/names.ts';
 import { pauseVeto } from '../../protocol/pause.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { held, HOUR_MS } from '../rules/controls/control.ts';
 import { isSuccessor } from '../rules/controls/cooldown.ts';
+import { append } from '../rules/label-index.ts';
 import { dueReasons } from '../rules/reasons.ts';
 import { surgingSet } from '../rules/surge.ts';
 import { nodeVeto } from '../rules/vetoes.ts';
-import type { Refusal, SimNode, SimPod } from '../simulator/model.ts';
+import type { PodClass, Refusal, SimNode, SimPod } from '../simulator/model.ts';
 import type { Misplaced, Tasks } from '../tasks.ts';
 import { controlsOf } from '../world/controls.ts';
 import { forecaster } from '../world/drain.ts';
@@ -78,8 +80,8 @@ function holdLookup(world: World): (found: Found) => Blocker | undefined {
   };
 }
 
-/** Where it would land, if that is better, is sure to be free, and is no node that has to go. */
-function betterPlace(world: World, { pod, host, refusal }: Found): SimNode | undefined {
+/** Where it would land, if that is better and no node that has to go. `isSure`: wherever the pending pods land. */
+function betterPlace(world: World, { pod, host, refusal }: Found, isSure: boolean): SimNode | undefined {
   const { cluster, scheduler, situation } = world;
   return cluster.tentatively(() => {
     cluster.unbind(pod);
@@ -88,39 +90,43 @@ function betterPlace(world: World, { pod, host, refusal }: Found): SimNode | und
     const [placement, { machine }] = [cluster.placementOf(pod.cls), world.hostOf(node)];
     const isBetter = refusal !== PREFERENCE || placement.on(node).preference > placement.on(host.sim).preference;
     const isThere = machine?.initialized && dueReasons(machine, situation.now).length === 0;
+    if (!isBetter || !isThere) return undefined;
+    if (!isSure) return node;
     const together = new Together(world);
     for (const { cls } of world.unbound) together.include(cls);
-    return isBetter && isThere && together.admit(pod.cls) ? node : undefined;
+    return together.admit(pod.cls) ? node : undefined;
   });
+}
+
+/** Pods that schedule alike fare alike in one zone, so a crowd with nowhere to go costs one try and hides no other. */
+function placeLookup(world: World, isSure: boolean): (found: Found) => SimNode | undefined {
+  const hopeless = new Map<PodClass, string[]>();
+  return (found) => {
+    const [{ cls }, { kind, labels }] = [found.pod, found.host.sim];
+    const plight = `${found.refusal.code} ${kind} ${labels[ZONE]}`;
+    if (hopeless.get(cls)?.includes(plight)) return undefined;
+    const node = betterPlace(world, found, isSure);
+    if (!node) append(hopeless, cls, plight);
+    return node;
+  };
 }
 
 export function misplaced(world: World, { pods: only }: Tasks['misplaced']['input']): Tasks['misplaced']['output'] {
   const found = find(world, only && new Set(only));
   if (found.length === 0) return { pods: [], more: 0 };
-  const holdOn = holdLookup(world);
+  const [holdOn, placeFor] = [holdLookup(world), placeLookup(world, only !== undefined)];
   const judged = found.map((one) => ({ ...one, held: holdOn(one) }));
   playInFlight(world, forecaster(world));
-  // Pods that schedule alike fare alike, so a crowd with nowhere to go costs one try and hides no other.
-  const hopeless = new Set<string>();
-  const [pods, nowhere]: [Misplaced[], Misplaced[]] = [[], []];
+  const [placeable, nowhere]: [Misplaced[], Misplaced[]] = [[], []];
   let more = 0;
   for (const one of judged.sort((a, b) => Number(Boolean(a.held)) - Number(Boolean(b.held)))) {
-    const { pod, host, refusal, held: blocker } = one;
-    const kind = `${pod.cls.shape.owner?.uid ?? pod.key} ${host.sim.kind} ${refusal.code}`;
-    const to = pods.length >= MOST_LISTED || hopeless.has(kind) ? undefined : betterPlace(world, one);
-    if (!to) hopeless.add(kind);
-    if (!to && refusal === PREFERENCE) continue;
-    const list = to ? pods : nowhere;
-    if (pods.length >= MOST_LISTED || list.length >= MOST_LISTED) more++;
-    else
-      list.push({
-        pod: pod.key,
-        node: host.sim.name,
-        code: refusal.code,
-        rule: refusal.rule,
-        to: to?.name ?? null,
-        held: blocker,
-      });
+    const { code, rule } = one.refusal;
+    const isFull = placeable.length >= MOST_LISTED;
+    const to = isFull ? null : (placeFor(one)?.name ?? null);
+    if (to === null && one.refusal === PREFERENCE) continue;
+    const list = to === null ? nowhere : placeable;
+    if (isFull || list.length >= MOST_LISTED) more++;
+    else list.push({ pod: one.pod.key, node: one.host.sim.name, code, rule, to, held: one.held });
   }
-  return { pods: [...pods, ...nowhere], more };
+  return { pods: [...placeable, ...nowhere], more };
 }

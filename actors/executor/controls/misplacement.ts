@@ -36,11 +36,8 @@ export class Misplacement {
       const answer = await this.#term.simulate('misplaced', { pods: offered.map(({ key }) => key) });
       const movable = answer.pods.filter(({ to, held }) => to !== null && !held);
       for (const { key } of offered) if (!movable.some(({ pod }) => pod === key)) pods.delete(key);
-      if (movable[0])
-        await this.#move(
-          offered.find(({ key }) => key === movable[0]!.pod)!,
-          movable[0],
-        );
+      const first = offered.find(({ key }) => key === movable[0]?.pod);
+      if (first) await this.#move(first, movable[0]!);
     });
   }
 
