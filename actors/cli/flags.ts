@@ -53,7 +53,7 @@ export type PauseFlags = ClustersFlags & NatsFlags & { config?: string; fleet?: 
 
 export type DoctorFlags = ClusterFlags &
   OutputFlags &
-  NatsFlags & { config?: string; catalog?: string; as?: string; dryRun?: boolean };
+  NatsFlags & { config?: string; cluster?: string; catalog?: string; as?: string; dryRun?: boolean };
 
 export type TopFlags = NatsFlags & { context?: string[] };
 export type StatusFlags = TopFlags & OutputFlags;

@@ -17,15 +17,19 @@ type Options = ActorOptions & {
 };
 type Result = Omit<PauseAnswer, 'cluster' | 'id'>;
 
+const failed = ({ message }: Error): Result => ({ outcome: 'failed', message, active: [] });
+
 export async function takePauseOrders(options: Options): Promise<void> {
   const { bus, cluster, clock, signal } = options;
+  let last: PauseAnswer | undefined;
   for await (const order of bus.subscribe(subjects.pauseOrders(cluster), { signal, limit: 16 })) {
-    const result = await carryOut(order, options).catch(({ message }: Error): Result => ({
-      outcome: 'failed',
-      message,
-      active: [],
-    }));
-    bus.publish(subjects.pauseAnswers(cluster), { cluster, id: order.id, ...result });
+    // An order is sent until it is answered, and on a slow API server its copies would hold up the next.
+    if (last?.id === order.id && last.outcome !== 'failed') {
+      bus.publish(subjects.pauseAnswers(cluster), last);
+      continue;
+    }
+    const result = await carryOut(order, options).catch(failed);
+    bus.publish(subjects.pauseAnswers(cluster), (last = { cluster, id: order.id, ...result }));
     await clock.sleep(LEAST_BETWEEN_MS, signal);
   }
 }

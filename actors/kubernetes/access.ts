@@ -4,7 +4,7 @@ import { systemClock } from '../runtime/clock.ts';
 import { scoped } from '../runtime/scope.ts';
 import { clientFor, hasStatus } from './client.ts';
 import type { Context } from './kubeconfig.ts';
-import { deniedOf, describeRight, neededWith, rightsTo } from './rights.ts';
+import { deniedOf, describeRights, neededWith, rightsTo } from './rights.ts';
 import { sourceOf } from './sources.ts';
 
 /** Resolves as soon as one cluster lets ebb list every kind and, if it `writes`, act. The others are retried once it is running. */
@@ -36,7 +36,7 @@ async function probe(context: Context, namespace: string, writes: boolean, signa
     // Finding out by trying would be half-way through a drain.
     const denied = writes ? await deniedOf(kube, neededWith(served, rightsTo.act(namespace)), signal) : [];
     if (denied.length > 0) {
-      const missing = denied.map(describeRight).join(', ');
+      const missing = describeRights(denied);
       throw new Failure(`${kube.server} forbids ebb to ${missing}. Grant that with a role binding, or pass --dry-run.`);
     }
   } finally {

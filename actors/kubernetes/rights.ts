@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { KINDS, type Kind } from '../../protocol/kubernetes/kinds.ts';
 import { OWN_OBJECT_NAME } from '../../protocol/names.ts';
+import { append } from '../../workers/rules/label-index.ts';
 import { hasStatus, type KubeClient } from './client.ts';
 
 /** With no `namespace` it spans the cluster. `resource` may end in a subresource, as in a role. */
@@ -50,8 +51,13 @@ export const neededWith = (served: string[], rights: Right[]) =>
       served.includes(resource) || !KIND_LIST.some(({ plural, optional }) => optional && plural === resource),
   );
 
-export const describeRight = ({ verb, resource, namespace }: Right) =>
-  `${verb} ${resource}${namespace ? ` in ${namespace}` : ''}`;
+/** Such as "get/patch nodes, create leases in kube-system". */
+export function describeRights(rights: Right[]): string {
+  const verbs = new Map<string, string[]>();
+  for (const { verb, resource, namespace } of rights)
+    append(verbs, namespace ? `${resource} in ${namespace}` : resource, verb);
+  return [...verbs].map(([what, its]) => `${its.join('/')} ${what}`).join(', ');
+}
 
 const REVIEWS = { apiVersion: 'authorization.k8s.io/v1', plural: 'selfsubjectaccessreviews' };
 const Review = z.object({ status: z.object({ allowed: z.boolean() }) });

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { loadAll } from 'js-yaml';
 import type { Api } from './api.ts';
+import { createAll } from './load.ts';
 import type { KubeObject } from './objects.ts';
 import { program } from './programs.ts';
 import { tokenOf } from './users.ts';
@@ -28,8 +29,7 @@ export async function renderChart(values: object = {}, ...flags: string[]): Prom
 /** Creates the chart's account and roles, and nothing else of it. Resolves to the account's token. */
 export async function chartToken(api: Api, values: object = {}): Promise<string> {
   const objects = await renderChart(values, '--show-only', 'templates/rbac.yaml');
-  await api.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: ACCOUNT.namespace } });
-  for (const object of objects) await api.create(object);
+  await createAll(api, objects, { controlled: false });
   return tokenOf(api, ACCOUNT, [
     { verb: 'create', resource: 'pods', subresource: 'eviction' },
     { verb: 'create', resource: 'configmaps', namespace: 'kube-system' },

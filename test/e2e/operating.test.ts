@@ -2,12 +2,18 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'uvu';
+import { takePauseOrders } from '../../actors/executor/pause-orders.ts';
 import { connect } from '../../actors/kubernetes/client.ts';
+import { runMonitor } from '../../actors/monitor/index.ts';
+import { systemClock } from '../../actors/runtime/clock.ts';
+import { silentLog } from '../../actors/runtime/log.ts';
+import { scoped } from '../../actors/runtime/scope.ts';
 import { helm, RELEASE } from '../../deploy/lab/chart.ts';
 import { kubeconfigText } from '../../deploy/lab/kubeconfig.ts';
 import { freePorts } from '../../deploy/lab/ports.ts';
 import { tokenOf } from '../../deploy/lab/users.ts';
 import { useLab } from '../support/lab.ts';
+import { startNats } from '../support/nats.ts';
 import { machine, object, pdb, pool, workload } from '../support/objects.ts';
 import { pathWithNats, program } from '../support/programs.ts';
 import { runChartPods } from './kubelet.ts';
@@ -49,6 +55,18 @@ test('doctor names what is wrong, and a pause says which clusters it missed', as
   assert.match(both.stderr, /Not paused: down\./);
   assert.match((await lab.api.get({ ...lease, kind: 'ConfigMap' })).data.pauses, /"by":"user"/);
   assert.deepEqual(troubles(await doctor()), ['fence failure', 'activity warning']);
+});
+
+test('a pause of the fleet fails, and names the cluster whose executor is silent', async () => {
+  const nats = await startNats();
+  const common = { bus: await nats.connect(), clock: systemClock, log: silentLog };
+  const { status, stdout, stderr } = await scoped((signal) => {
+    void takePauseOrders({ ...common, signal, cluster: 'eu', kube: lab.account.kube, namespace: 'kube-system' });
+    for (const cluster of ['eu', 'us']) void runMonitor({ ...common, signal, cluster });
+    return lab.ebb.run('pause', '--nats', nats.url);
+  }).finally(() => nats.stop());
+  assert.match(stdout, /^eu: paused\n.*with the fleet.*\nus: NOT paused: no executor answered/);
+  assert.deepEqual([status, /Not paused: us\./.test(stderr)], [1, true]);
 });
 
 test('a pause shows everywhere; after it, Events and Prometheus tell the story of a drain', async () => {

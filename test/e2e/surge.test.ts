@@ -8,7 +8,7 @@ import { deployment, machine, pool } from '../support/objects.ts';
 import { useFleet } from './fleet.ts';
 import { allRunning, isClean } from './support.ts';
 
-const lab = useLab(test, { chart: { 'rbac.surgeNamespaces': ['default'] } });
+const lab = useLab(test, { chart: { 'rbac.surgeNamespaces': ['default', 'shop'] } });
 const startFleet = useFleet(test, lab);
 const asks = { annotations: { [SURGE]: 'true' } };
 const isSurging = ({ metadata }) => SURGING in metadata.labels;

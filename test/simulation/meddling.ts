@@ -1,6 +1,6 @@
 // What people and other controllers do to the cluster meanwhile. Each returns what it did, if it could.
 import { DO_NOT_DISRUPT, KARPENTER_DISRUPTED_TAINT } from '../../protocol/names.ts';
-import { pod } from '../support/objects.ts';
+import { object, pod } from '../support/objects.ts';
 import { NOT_READY } from './cluster/karpenter.ts';
 import { claimsIn, commandOf, controllers, isDeleting, isHealthy, nameOf, ownerOf, recordOf } from './cluster/read.ts';
 import { setConditions, setTaint, taintsOf, workloadsOn } from './cluster/read.ts';
@@ -44,6 +44,15 @@ function editBudgets(simulation, edit) {
   store.update(pool, { spec: { disruption: { budgets: edit(budgets) } } });
   later(simulation, 'nodepools', pool, (found) => store.update(found, { spec: { disruption: { budgets } } }));
   return true;
+}
+
+/** As `ebb pause` and `ebb resume` would leave them. */
+export function setPauses({ store, clock }, pauses) {
+  const active = pauses.map((pause) => ({ by: 'user', since: new Date(clock.now()).toISOString(), ...pause }));
+  const data = { pauses: JSON.stringify({ version: 1, active }) };
+  const found = store.find('configmaps', 'kube-ebb');
+  if (found) return store.update(found, { data });
+  return store.create(object('v1', 'ConfigMap', 'kube-ebb', { metadata: { namespace: 'kube-system' }, data }));
 }
 
 export const MEDDLING = {
@@ -117,6 +126,13 @@ export const MEDDLING = {
   },
   freeze(simulation) {
     if (editBudgets(simulation, (budgets) => [{ nodes: '0' }, ...budgets])) simulation.note('* the pool is frozen');
+  },
+  pause(simulation) {
+    const { dice, note } = simulation;
+    const pool = dice.pick(undefined, 'default');
+    note(`* ${pool ?? 'the cluster'} is paused`);
+    const stored = setPauses(simulation, [{ pool }]);
+    if (dice.chance(0.7)) later(simulation, 'configmaps', stored, () => setPauses(simulation, []));
   },
   cloudFails({ cluster: { settings, wake }, clock, dice, note }) {
     const [setting, value] = dice.pick(['soldOut', () => true], ['neverReady', true], ['launchMs', 45_000]);

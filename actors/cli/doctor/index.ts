@@ -45,7 +45,8 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
   await print(flags, { ok: failures === 0, findings }, () =>
     render([findings.flatMap(linesOf)], screenOf(process.stdout)),
   );
-  if (failures > 0) throw new Failure(`${plural(failures, 'check')} failed. Mend the first, and run this again.`);
+  if (failures > 0)
+    throw new Failure(`${plural(failures, 'check')} failed. Mend what is marked FAIL, and run this again.`);
 }
 
 type Attempt = <Result>(check: Check, work: () => Promise<Result>) => Promise<Result | undefined>;
@@ -68,7 +69,7 @@ async function* examine(context: Context, { config, catalog, flags, attempt }: E
   const kube = clientFor(context, systemClock);
   try {
     const { namespace } = config;
-    const [policy, dryRun] = [policyOf(config, context.name), Boolean(flags.dryRun)];
+    const [policy, dryRun] = [policyOf(config, flags.cluster ?? context.name), Boolean(flags.dryRun)];
     yield [findingsOf('access').ok(`${context.name} answers at ${kube.server}${flags.as ? `, as ${flags.as}` : ''}`)];
     yield checkVersions(server, policy);
     const asked = { namespace, served: server.served, policy, dryRun };

@@ -1,7 +1,6 @@
 import type { Policy } from '../../../protocol/cluster/facts.ts';
-import { listOf } from '../../files/words.ts';
 import type { KubeClient } from '../../kubernetes/client.ts';
-import { deniedOf, describeRight, neededWith, rightsTo, type Right } from '../../kubernetes/rights.ts';
+import { deniedOf, describeRights, neededWith, rightsTo, type Right } from '../../kubernetes/rights.ts';
 import { findingsOf } from './finding.ts';
 
 const { ok, warning, failure } = findingsOf('permissions');
@@ -12,7 +11,7 @@ export async function checkPermissions(kube: KubeClient, { namespace, served, po
   async function check(what: string, rights: Right[], ifDenied: typeof warning, fix: string) {
     const denied = await deniedOf(kube, neededWith(served, rights));
     if (denied.length === 0) return ok(`may ${what}`);
-    return ifDenied(`may not ${what}: it lacks ${listOf(denied.map(describeRight), 50)}`, fix);
+    return ifDenied(`may not ${what}: it lacks ${describeRights(denied)}`, fix);
   }
   const grant = 'Grant that with a role binding, as the Helm chart does';
   const read = await check('read the cluster', rightsTo.read(namespace), failure, `${grant}.`);

@@ -4,6 +4,7 @@ import { consolidates, deadlineOf, isDrifted, poolFor } from '../cluster/pools.t
 import { claimOf, claimsIn, commandOf, isDeleting, nameOf, pdbOf, poolOf, taintsOf } from '../cluster/read.ts';
 import { workloadsOn } from '../cluster/read.ts';
 import { isEbbs } from './manners.ts';
+import { pausesOf } from './pauses.ts';
 import { vetoesOf } from './vetoes.ts';
 
 /** Longer than consolidation takes to think again. */
@@ -37,6 +38,7 @@ function workLeft({ store, clock }) {
     const [claim, pods] = [claimOf(store, node), workloadsOn(store, nameOf(node))];
     const held =
       vetoesOf(store, node).length > 0 ||
+      pausesOf(store, poolOf(node)).length > 0 ||
       hanging.has(poolOf(node)) ||
       pods.some((pod) => pdbOf(store, pod)?.status.disruptionsAllowed === 0 || pod.spec.topologySpreadConstraints);
     const leadMs = claim?.kind === 'NodeClaim' ? DUE_MS : 0;

@@ -2,6 +2,7 @@
 import { DO_NOT_DISRUPT } from '../../../protocol/names.ts';
 import { allowance, isAdopted, isFenced, poolFor, POOLS } from '../cluster/pools.ts';
 import { isDaemon, isDeleting, nameOf, ownerOf, podsOn } from '../cluster/read.ts';
+import { respectPauses } from './pauses.ts';
 
 const optsOut = ({ metadata }) => metadata.annotations?.[DO_NOT_DISRUPT] === 'true';
 
@@ -31,6 +32,7 @@ export class Vetoes {
     this.#simulation = simulation;
     const { store } = simulation;
     for (const node of store.all('nodes')) this.#update(node, -Infinity);
+    store.listen((change) => change.caller && respectPauses(simulation, change));
     store.listen(({ plural, before, after }) => {
       const object = after ?? before;
       const node = store.find('nodes', plural === 'pods' ? object.spec.nodeName : nameOf(object));

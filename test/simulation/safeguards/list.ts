@@ -27,6 +27,7 @@ export const SAFEGUARDS = {
   '3 opt-outs of pods': [worker('rules/vetoes', '«optOut && now < optOut.until»', 'false')],
   '3 opt-outs of nodes': [worker('rules/vetoes', 'if («node.optOut»)', 'false')],
   '3 a pod with no controller': [worker('rules/vetoes', 'if («!shape.owner»)', 'false')],
+  '3 a pause': [edit('protocol/pause', 'return «pause» && {', 'undefined')],
   '3 the budget': [worker('rules/budgets', '«holders.size + (holders.has(machine) ? 0 : 1)»', '1')],
   '3 a taint is shown within the budget': [
     executor('removals', '«places.take(removal, removal.record.reason)»', 'true'),
