@@ -13,6 +13,7 @@ export function setup(command: Declare): void {
       context,
       new Option('--as <user>', "check with this user's permissions, as kubectl --as does"),
       config,
+      cluster,
       catalog,
       dryRun('check only what `ebb run --dry-run` needs'),
       ...natsOptions('NATS server to check (default: whether a private one can be started)'),
