@@ -1,11 +1,11 @@
-// A real control plane whose nodes drift again and again, so that ebb always has work, and the audit of that work.
+// A real control plane with enough drifted nodes to keep ebb busy for ten minutes, and the audit of that work.
 import assert from 'node:assert/strict';
 import { COMMAND, RECORD } from '../../../protocol/names.ts';
-import { isDisrupted, isReplacement, launches, mostAtOnce, phaseOf, POOL } from '../../e2e/support.ts';
-import { holds, startLab } from '../../support/lab.ts';
+import { isDisrupted, isReplacement, launches, mostAtOnce, phaseOf } from '../../e2e/support.ts';
+import { startLab } from '../../support/lab.ts';
 import { instanceType, machine, pdb, pool, workload } from '../../support/objects.ts';
 
-const NODES = ['a', 'b', 'c', 'd', 'e', 'f'];
+const NODES = Array.from({ length: 80 }, (_, index) => `old-${index}`);
 const STRANDED_MS = 10_000;
 
 const beginsToGo = ({ object, previous }) =>
@@ -21,7 +21,7 @@ export async function startBusyLab(name: string) {
   const lab = await startLab({
     name,
     bootMs: 1000,
-    shutdownMs: 1000,
+    shutdownMs: 3000,
     podStopMs: 500,
     catalog: [instanceType('medium')],
   });
@@ -30,10 +30,6 @@ export async function startBusyLab(name: string) {
     NODES.map((node) => machine(node, { drifted: true })),
     [workload('web', NODES, { cpu: 3 }), pdb('web', { allowed: 1, pods: NODES.length })],
   );
-  const driftAgain = () =>
-    lab.kube.patch(POOL, { spec: { template: { metadata: { annotations: { round: `${Date.now()}` } } } } });
-  const drifted = () => lab.claims.all().filter((claim) => holds(claim, 'Drifted'));
-  setInterval(() => drifted().length < 3 && driftAgain().catch(() => {}), 3000).unref();
   const first = (matches) => (from: number) => lab.events.find((event) => event.at > from && matches(event))?.at;
   return { name, lab, firstStep: first(isStep), firstRemoval: first(isRemoval) };
 }
