@@ -14,11 +14,9 @@ const ENTRY = new URL(`role-process${extname(import.meta.url)}`, import.meta.url
  * start again, but by then an executor has lost its Leases anyway. Ticks, unlike time, stop when we do.
  */
 const hungAfterTicks = (role: Role) => (role === 'executor' ? 20 : 90);
+const YOUNG_MIB: Record<Role, number> = { ingest: 16, selectors: 8, executor: 4, monitor: 2 };
 /** Where memory is plentiful V8 lets a heap grow fourfold before it collects, and nearly all of that is garbage. */
-const leanHeap = (role: Role) => [
-  '--heap-growing-percent=20',
-  `--max-semi-space-size=${role === 'selectors' ? 16 : 4}`,
-];
+const leanHeap = (role: Role) => ['--heap-growing-percent=20', `--max-semi-space-size=${YOUNG_MIB[role]}`];
 /** Otherwise glibc keeps for good whatever the largest pages of a list once took. */
 const LEAN_MALLOC = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '262144' };
 const IDLE: Report = { running: [], lockedOut: [] };

@@ -7,6 +7,7 @@ import { connectBus } from '../../actors/runtime/bus.ts';
 import { dial } from '../../actors/runtime/nats/dial.ts';
 import { generated } from '../../deploy/nats/generate.ts';
 import { stamp } from '../../protocol/events.ts';
+import { compareText } from '../../protocol/selectors.ts';
 import { EVERY_CLUSTER, subjects } from '../../protocol/subjects.ts';
 import { Cli, ebb as runEbb } from '../support/cli.ts';
 import { certificate } from './support/certificate.ts';
@@ -82,9 +83,9 @@ for (const [user, allowed] of Object.entries(ALLOWED)) {
     await waitFor('the last refusal', () => refused.has('publish elsewhere'));
     await connection.close();
     const letThrough = (operation: string, tried: string[]) =>
-      tried.filter((one) => !refused.has(`${operation} ${one}`)).sort();
-    assert.deepEqual(letThrough('publish', PUBLISHES), allowed.publish.toSorted());
-    assert.deepEqual(letThrough('subscription', SUBSCRIPTIONS), allowed.subscribe.toSorted());
+      tried.filter((one) => !refused.has(`${operation} ${one}`)).sort(compareText);
+    assert.deepEqual(letThrough('publish', PUBLISHES), allowed.publish.toSorted(compareText));
+    assert.deepEqual(letThrough('subscription', SUBSCRIPTIONS), allowed.subscribe.toSorted(compareText));
   });
 }
 

@@ -4,6 +4,7 @@ import { test } from 'uvu';
 import { Mailbox } from '../../actors/runtime/mailbox.ts';
 import { BEAT_MS, Placement } from '../../actors/runtime/placement/placement.ts';
 import { spread } from '../../actors/runtime/placement/spread.ts';
+import { compareText } from '../../protocol/selectors.ts';
 import { EVERY_CLUSTER, subjects } from '../../protocol/subjects.ts';
 import { VirtualClock } from '../support/clock.ts';
 
@@ -20,7 +21,10 @@ test('every cluster goes to one replica that offers it, no move would even thing
         presence(`r${index}`, offers, { holds: held.map((name) => [name, index]) }),
       );
       const shares = spread(all);
-      assert.deepEqual([...shares.values()].flat().sort(), [...new Set(all.flatMap(({ offers }) => offers))].sort());
+      assert.deepEqual(
+        [...shares.values()].flat().sort(compareText),
+        [...new Set(all.flatMap(({ offers }) => offers))].sort(compareText),
+      );
       for (const { replica, offers } of all) {
         for (const [other, share] of shares) {
           if (other === replica) assert.ok(share.every((cluster) => offers.includes(cluster)));

@@ -69,7 +69,7 @@ const FAULTS = {
     return times;
   },
   async 'SIGSTOP of an owner, past its Lease'() {
-    const group = -replicas[1].child.pid;
+    const group = -replicas[1].child.pid!;
     process.kill(group, 'SIGSTOP');
     const [times] = await Promise.all([workResumed(Date.now()), sleep(PAST_THE_LEASE_MS)]);
     process.kill(group, 'SIGCONT');

@@ -1,6 +1,7 @@
 // Opens a connection to NATS: addresses, credentials and TLS.
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
+import { decodeBuffer } from 'encoding-sniffer';
 import { connect, credsAuthenticator, type ConnectionOptions, type NatsConnection, type NatsError } from 'nats';
 import { BadInput, Failure } from '../../../protocol/errors.ts';
 
@@ -43,7 +44,7 @@ function optionsFor({ url, files: { creds, ca, cert, key } = {} }: NatsAccess): 
   const { secure, ...address } = parseAddress(url);
   if (!cert !== !key) throw new BadInput('A client certificate needs its key. Pass both --nats-cert and --nats-key.');
   const read = (file?: string) => (file ? readFileSync(file) : undefined);
-  const authenticator = creds ? credsAuthenticator(() => readFileSync(creds)) : undefined;
+  const authenticator = creds ? credsAuthenticator(() => credsIn(creds)) : undefined;
   try {
     createSecureContext({ ca: read(ca), cert: read(cert), key: read(key) });
     authenticator?.();
@@ -55,6 +56,12 @@ function optionsFor({ url, files: { creds, ca, cert, key } = {} }: NatsAccess): 
   }
   const tls = secure || ca || cert ? { tls: { caFile: ca, certFile: cert, keyFile: key } } : {};
   return { ...address, ...tls, ...(authenticator && { authenticator }) };
+}
+
+/** The client's parser wants every line, the last included, to end in a bare line feed. */
+function credsIn(file: string): Buffer {
+  const text = decodeBuffer(readFileSync(file), { defaultEncoding: 'utf-8', maxBytes: 3 });
+  return Buffer.from(`${text}\n`.replace(/\s*[\r\n]/g, '\n'));
 }
 
 /** The client ignores credentials in a URL, so they are taken out here. That also keeps them out of messages. */

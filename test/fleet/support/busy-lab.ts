@@ -36,7 +36,10 @@ export async function startBusyLab(name: string) {
 
 /** Throws if a guarantee was broken, or a command was carried out twice. */
 export function audit(lab) {
-  assert.ok(mostAtOnce(lab, 'Node', isDisrupted) <= 1, 'the budget was exceeded');
+  // A replacement that is discarded before it ever had a pod holds no place in the budget.
+  const used = new Set([...NODES, ...lab.events.map(({ object }) => object.spec?.nodeName)]);
+  const holdsPlace = (node) => used.has(node.metadata.name) && isDisrupted(node);
+  assert.ok(mostAtOnce(lab, 'Node', holdsPlace) <= 1, 'the budget was exceeded');
   assert.ok(mostAtOnce(lab, 'Pod', ({ metadata }) => metadata.deletionTimestamp) <= 1, 'the PDB was exceeded');
   const [podNodes, unboundSince, bought] = [new Map(), new Map(), new Map()];
   for (const event of lab.events) {
@@ -59,7 +62,10 @@ export function audit(lab) {
   const commands = launches(lab).map(({ metadata }) => metadata.labels[COMMAND]);
   assert.ok(commands.every(Boolean), 'a pod had to wait for a node of its own');
   for (const id of new Set(commands)) {
-    assert.ok(commands.filter((other) => other === id).length <= bought.get(id), `command ${id} launched twice`);
+    assert.ok(
+      commands.filter((other) => other === id).length <= bought.get(id),
+      `command ${String(id)} launched twice`,
+    );
   }
   return { commands: bought.size, launched: commands.length, removed: lab.events.filter(isRemoval).length };
 }
