@@ -27,6 +27,12 @@ export type CrewOptions = {
   log: Log;
 };
 
+/** A dry run stands by in every duty, or its selectors would plan for executors that act. */
+export function precedenceOf(duty: Duty, assignments: Pick<Assignment, 'role' | 'dryRun'>[]): number {
+  if (duty === 'ingest' && !assignments.some(({ role }) => role === 'executor')) return 0;
+  return assignments.some(({ dryRun }) => dryRun) ? 1 : 2;
+}
+
 export class Crew {
   readonly processes: Map<Role, RoleProcess>;
   readonly #options: CrewOptions;
@@ -45,11 +51,9 @@ export class Crew {
         ? () => named
         : discoverClusters(bus!, clock, signal);
 
-    const executor = assignments.find(({ role }) => role === 'executor');
-    const acts = !executor ? 0 : executor.dryRun ? 1 : 2;
     const member = { replica: `${hostname()}/${randomUUID()}`, pinnedTo: named?.length === 1 ? named[0] : undefined };
     for (const duty of Duty.options.filter((role) => this.processes.has(role))) {
-      const precedence = duty === 'ingest' ? acts : 0;
+      const precedence = precedenceOf(duty, assignments);
       if (bus) this.#placements.set(duty, new Placement({ ...member, duty, precedence, bus, clock, signal }));
     }
     void every(BEAT_MS, clock, signal, () => this.#assign());

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
+import { precedenceOf } from '../../actors/runtime/crew.ts';
 import { Mailbox } from '../../actors/runtime/mailbox.ts';
 import { BEAT_MS, Placement } from '../../actors/runtime/placement/placement.ts';
 import { spread } from '../../actors/runtime/placement/spread.ts';
@@ -145,6 +146,16 @@ test('a cluster goes to whoever acts, then to whoever can reach it, then to its 
   agent.lockedOut = ['eu'];
   await run(6, neverTwice);
   assert.deepEqual(loads(dry, hub, agent), [0, 2, 0]);
+});
+
+test('a dry run of one cluster takes no duty from a live fleet', async () => {
+  for (const duty of ['ingest', 'selectors', 'monitor']) {
+    const { join, run } = fleet();
+    const as = (dryRun) => ({ duty, precedence: precedenceOf(duty, [{ role: 'executor', dryRun }]) });
+    const [live, dry] = [join(['eu', 'us'], as(false)), join(['eu'], { ...as(true), pinnedTo: 'eu' })];
+    await run(8);
+    assert.deepEqual(loads(live, dry), [2, 0], duty);
+  }
 });
 
 test("an agent's presence counts for its own cluster alone", () => {
