@@ -57,16 +57,18 @@ test('doctor names what is wrong, and a pause says which clusters it missed', as
   assert.deepEqual(troubles(await doctor()), ['fence failure', 'activity warning']);
 });
 
-test('a pause of the fleet fails, and names the cluster whose executor is silent', async () => {
+test('a pause of the fleet fails, and names the clusters whose executor is silent or dry', async () => {
   const nats = await startNats();
   const common = { bus: await nats.connect(), clock: systemClock, log: silentLog };
   const { status, stdout, stderr } = await scoped((signal) => {
     void takePauseOrders({ ...common, signal, cluster: 'eu', kube: lab.account.kube, namespace: 'kube-system' });
-    for (const cluster of ['eu', 'us']) void runMonitor({ ...common, signal, cluster });
+    void takePauseOrders({ ...common, signal, cluster: 'za', dryRun: true });
+    for (const cluster of ['eu', 'us', 'za']) void runMonitor({ ...common, signal, cluster });
     return lab.ebb.run('pause', '--nats', nats.url);
   }).finally(() => nats.stop());
   assert.match(stdout, /^eu: paused\n.*with the fleet.*\nus: NOT paused: no executor answered/);
-  assert.deepEqual([status, /Not paused: us\./.test(stderr)], [1, true]);
+  assert.match(stdout, /za: NOT paused: only a dry run answered/);
+  assert.deepEqual([status, /Not paused: us\b.*za\./.test(stderr)], [1, true]);
 });
 
 test('a pause shows everywhere; after it, Events and Prometheus tell the story of a drain', async () => {

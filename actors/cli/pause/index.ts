@@ -33,17 +33,20 @@ export async function pauseOrResume(action: Request['action'], pool: string | un
   if (flags.fleet && !flags.context)
     say(`That is ${plural(outcomes.length, 'cluster')}. One that is not listed was not heard of, and is as it was.`);
 
-  const missed = outcomes.filter(({ outcome }) => outcome === 'failed').map(({ cluster }) => cluster);
+  const missed = outcomes.filter(isMissed).map(({ cluster }) => cluster);
   if (missed.length > 0) {
     const or = flags.fleet ? `, or use a cluster's own credentials: ebb ${action} --context NAME` : '';
     throw new Failure(`Not ${action}d: ${listOf(missed, 20)}. Nothing is queued, so run this again${or}.`);
   }
 }
 
+/** A dry run also serves a cluster while the replica that acts there is away, and that one will find no pause. */
+const isMissed = ({ outcome }: Outcome) => outcome === 'failed' || outcome === 'dry-run';
+
 function linesOf({ cluster, outcome, message, active, lifted }: Outcome, { action, pool }: Request): string[] {
   if (outcome === 'failed') return [`${cluster}: NOT ${action}d: ${message}`];
   if (outcome === 'no-such-pool') return [`${cluster}: has no pool ${pool}`];
-  if (outcome === 'dry-run') return [`${cluster}: ebb runs dry there, so it changes nothing and stores no pause`];
+  if (outcome === 'dry-run') return [`${cluster}: NOT ${action}d: only a dry run answered, and it stores nothing`];
   const what = !lifted ? 'paused' : lifted.length > 0 ? 'resumed' : 'nothing to resume';
   const still = lifted ? 'still, ' : '';
   return [`${cluster}: ${what}`, ...new Set(active.map((pause) => `  ${still}${describePause(pause)}`))];
