@@ -39,7 +39,8 @@ nats:
   # Keys `tls.crt` and `tls.key`: a client certificate.
   tlsSecret: ''
 
-# For a hub that also serves clusters itself: a Secret with one kubeconfig for each, under the cluster's name.
+# For a hub that serves clusters itself: a Secret with one kubeconfig for each, under the cluster's name.
+# It then plans for those alone, so agents need a second hub without it.
 kubeconfigSecret: ''
 
 serviceAccount:

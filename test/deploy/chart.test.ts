@@ -72,6 +72,8 @@ test('values that cannot work are refused', async () => {
     [{ mode: 'agent', 'nats.url': 'nats://hub' }, /Set clusterName/],
     [{ mode: 'hub', 'nats.url': 'nats://user:secret@hub' }, /nats\/url/],
     [{ 'nats.url': 'nats://hub' }, /Set mode/],
+    [{ mode: 'hub', 'nats.url': 'nats://hub', readOnly: true }, /on each agent/],
+    [{ mode: 'hub', 'nats.url': 'nats://hub', config: { namespace: 'ops' } }, /on each agent/],
   ];
   await Promise.all(
     refusals.map(([values, says]) => assert.rejects(renderChart(values), ({ stderr }) => says.test(stderr))),

@@ -1,6 +1,7 @@
 {{- $nats := .Values.nats }}
 {{- $shared := ne .Values.mode "standalone" }}
 {{- $hasAddress := or $nats.url $nats.urlSecret }}
+{{- $onlyPlans := and (eq .Values.mode "hub") (not .Values.kubeconfigSecret) }}
 {{- if and $shared (not $hasAddress) }}
 {{- fail "A hub or an agent needs the fleet's NATS. Set nats.url or nats.urlSecret." }}
 {{- else if and $hasAddress (not $shared) }}
@@ -9,6 +10,8 @@
 {{- fail "An agent needs a name in the fleet. Set clusterName." }}
 {{- else if and .Values.kubeconfigSecret (ne .Values.mode "hub") }}
 {{- fail "Only a hub serves other clusters. Set mode to hub, or leave kubeconfigSecret out." }}
+{{- else if and $onlyPlans (or .Values.readOnly .Values.config .Values.prices) }}
+{{- fail "Agents act on a hub's plans, with their own settings. Set readOnly, config and prices on each agent, and leave them out here." }}
 {{- end }}
 {{- $secrets := dict "creds" $nats.credsSecret "ca" $nats.caSecret "tls" $nats.tlsSecret "kubeconfigs" .Values.kubeconfigSecret }}
 {{- $files := dict
@@ -64,7 +67,7 @@ spec:
             - --log-level={{ .Values.logLevel }}
             {{- if eq .Values.mode "agent" }}
             - --roles=ingest,executor
-            {{- else if and (eq .Values.mode "hub") (not .Values.kubeconfigSecret) }}
+            {{- else if $onlyPlans }}
             - --roles=selectors,monitor
             {{- end }}
             {{- if and .Values.clusterName (ne .Values.mode "hub") }}
