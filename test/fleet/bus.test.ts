@@ -16,6 +16,15 @@ test.after(() => nats?.stop());
 
 const progress = (cluster: string, message = '') => ({ ...stamp(cluster, 0), id: 'c1', node: 'a', message });
 
+test('a secret that breaks its URL is refused, not taken for a host', async () => {
+  const [, address] = nats.url.split('@');
+  for (const mark of '/?#,')
+    await assert.rejects(connectBus({ url: `nats://${address}${mark}rest@${address}` }), {
+      exitStatus: 2,
+      message: /percent-encoded/,
+    });
+});
+
 test('every cluster name is one token of its own', () => {
   const unescape = (token: string) =>
     token.replace(/_(?:u(....)|(..))/g, (_, wide, narrow) => String.fromCharCode(parseInt(wide ?? narrow, 16)));

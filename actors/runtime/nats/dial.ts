@@ -69,6 +69,10 @@ function parseAddress(list: string) {
   try {
     const urls = list.split(',').map((url) => new URL(url.includes('://') ? url : `nats://${url.trim()}`));
     if (urls.some(({ protocol, host }) => !host || !['nats:', 'tls:'].includes(protocol))) throw new TypeError();
+    // A bare `/`, `?`, `#` or `,` in a secret would turn the part before it into a host, to be looked up and logged.
+    const isCut = ({ pathname, search, hash, username }: URL) =>
+      pathname.length > 1 || search || hash || (username && !urls[0]!.username);
+    if (urls.some(isCut)) throw new TypeError();
     const [user, pass] = [urls[0]!.username, urls[0]!.password].map(decodeURIComponent);
     return {
       servers: urls.map(({ host }) => host),
@@ -76,6 +80,9 @@ function parseAddress(list: string) {
       ...(pass ? { user, pass } : user ? { token: user } : {}),
     };
   } catch {
-    throw new BadInput('The NATS address is not a URL. Give --nats as nats://host:4222 or tls://host:4222.');
+    throw new BadInput(
+      'The NATS address is not a URL. Give --nats as nats://host:4222 or tls://host:4222. ' +
+        'A password or token goes in the first address, percent-encoded, as in %2F for "/".',
+    );
   }
 }

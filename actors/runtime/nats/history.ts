@@ -6,7 +6,7 @@ import type { Bus } from '../bus.ts';
 
 const KEEP = {
   max_age: nanos(30 * 24 * 3_600_000),
-  /** With the limit on size, this keeps one cluster from pushing out the history of the others. */
+  /** So that a busy cluster does not push out the history of the others. */
   max_msgs_per_subject: 10_000,
   max_msg_size: 2 ** 18,
 };
