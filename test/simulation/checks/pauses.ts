@@ -6,7 +6,7 @@ const isMarked = (node) => taintsOf(node).some(({ key }) => key === MARK_TAINT);
 
 export function pausesOf(store, pool) {
   const { active = [] } = JSON.parse(store.find('configmaps', 'kube-ebb')?.data.pauses ?? '{}');
-  return active.filter((pause) => !pause.only && (pause.pool ?? pool) === pool);
+  return active.filter((pause) => !('only' in pause) && (pause.pool ?? pool) === pool);
 }
 
 /** What a write starts or carries on, and in which object's pool. */
