@@ -38,6 +38,7 @@ export class Marks {
     const unused = unusedReplacements(view.machines);
     if (unused.length === 0) openedEarly.clear();
     const held = new Set(unused.filter(({ name }) => !openedEarly.has(name)));
+    const inFlight = new Set<string | undefined>(view.removals.map(({ record }) => record.id));
     const missing = new Map<string, number>();
     let lanes = WIDTH - jobs.count('mark/');
 
@@ -45,7 +46,9 @@ export class Marks {
       const { name, node, claim } = machine;
       if (!node || machine.record || machine.deleting || node.record === 'unreadable') continue;
       const latest = unseen.latest(node);
-      const reason = proposed.get(name) ?? (listening && isMarked(latest) ? 'underutilized' : undefined);
+      const due = proposed.get(name) ?? (listening && isMarked(latest) ? 'underutilized' : undefined);
+      // A replacement may drift before its command has ended, and the command still needs its room.
+      const reason = inFlight.has(claim?.command) ? undefined : due;
       const closed = this.#closings.of(machine, view);
       const marked =
         closed !== undefined ||

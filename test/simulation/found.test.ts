@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import { DO_NOT_DISRUPT } from '../../protocol/names.ts';
 import { machine, pool, workload } from '../support/objects.ts';
 import { NOT_READY } from './cluster/karpenter.ts';
-import { isHealthy, nameOf } from './cluster/read.ts';
+import { isHealthy, nameOf, setConditions } from './cluster/read.ts';
 import { leaderOf } from './faults.ts';
 import { optOut } from './meddling.ts';
 import { evictions, isClean, MINUTE, nodeNames, onlyDrift, simulate, SMALL, until, writesOf } from './support.ts';
@@ -64,6 +64,19 @@ test('nothing is launched for a place that is held by a deletion that hangs', as
   await simulation.run(MINUTE);
   assert.deepEqual(writesOf(simulation, 'create', 'nodeclaims'), []);
   assert.match(simulation.heard.report.blockers[0].message, /held by hangs/);
+});
+
+test('a command goes on when its replacement drifts before it is used', async () => {
+  const nodes = ['a', 'b', 'c'];
+  const simulation = simulate([
+    [onlyDrift('1'), nodes.map((name) => machine(name, { drifted: true }))],
+    workload('web', nodes, { cpu: 3 }),
+  ]);
+  const { store } = simulation;
+  const launched = () => store.all('nodeclaims').filter((claim) => !nodes.includes(nameOf(claim)));
+  await until(simulation, MINUTE, () => evictions(simulation).length > 0);
+  for (const claim of launched()) setConditions(store, claim, { Drifted: true });
+  await until(simulation, 1.5 * MINUTE, () => !nodeNames(simulation).some((name) => nodes.includes(name)));
 });
 
 test.run();
