@@ -13,13 +13,13 @@ const CROWD = 10;
 /** `updates` emits `update` each time the supervisor has changed the assignment. */
 export const ROLES: Record<Role, (assignment: Assignment, updates: EventEmitter) => Promise<Actor>> = {
   async ingest(assignment, updates) {
-    const [{ namespace }, { catalog }] = [assignment, assignment.settings!];
+    const [{ namespace, dryRun }, { catalog }] = [assignment, assignment.settings!];
     const { runIngest } = await import('../ingest/index.ts');
     const { policyOf } = await import('../../protocol/config.ts');
     const isCrowded = () => assignment.clusters.size > CROWD;
     return connected(assignment, updates, async (options) => {
       await inTurn();
-      const latestPolicy = () => policyOf(assignment.settings!.config, options.cluster);
+      const latestPolicy = () => ({ ...policyOf(assignment.settings!.config, options.cluster), dryRun });
       return runIngest({ ...options, namespace, catalog, policy: latestPolicy(), latestPolicy, isCrowded });
     });
   },

@@ -205,6 +205,8 @@ export const Policy = z.object({
     consolidation: z.boolean(),
   }),
   scoring: z.enum(['LeastAllocated', 'MostAllocated']),
+  /** The snapshot serves a dry run, for which every pool counts as adopted. */
+  dryRun: z.boolean().optional(),
   /** Where lone replicas surge without being annotated. */
   surgeNamespaces: z.array(z.string()).optional(),
   /** A plain node is in the pool of the first that selects it. */

@@ -37,9 +37,9 @@ test('an underused node is drained onto another, and a PDB holds a third until i
   assert.ok(launches(lab).every(isReplacement));
 });
 
-test('a dry run says each decision once, and writes nothing', async () => {
+test('a dry run says each decision once, and writes nothing, before any pool is adopted', async () => {
   await lab.load(
-    pool(),
+    pool('default', { adopted: false }),
     machine('empty'),
     machine('old', { drifted: true }),
     workload('web', ['old'], { cpu: 3 }),

@@ -9,6 +9,7 @@ import { pauseOn } from '../../protocol/pause.ts';
 import { compareText, selects } from '../../protocol/selectors.ts';
 import { append } from '../rules/label-index.ts';
 import type { Machine } from '../rules/machines.ts';
+import { countsAsAdopted } from '../rules/vetoes.ts';
 import type { Cluster } from '../simulator/cluster.ts';
 import { FITS, shortColumn } from '../simulator/filters/resources.ts';
 import type { Site } from '../simulator/placement.ts';
@@ -80,7 +81,7 @@ export class Market {
     const { tables, memory, pauses } = this.#cluster.state;
     const { mode, now } = this.#situation;
     return [...tables.pools.values()]
-      .filter((pool) => pool.usable && !pool.static && (mode === 'preview' || (pool.adopted && pool.fenced)))
+      .filter((pool) => pool.usable && !pool.static && countsAsAdopted(pool, this.#cluster.state, mode))
       .filter((pool) => !((memory.failedPools[pool.name]?.until ?? 0) > now) && !pauseOn(pauses, pool.name))
       .sort((a, b) => b.weight - a.weight || compareText(b.name, a.name));
   }

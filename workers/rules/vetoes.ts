@@ -1,5 +1,5 @@
 // What forbids removing a node, however well its pods would fit elsewhere.
-import type { PdbFact, PodFact } from '../../protocol/cluster/facts.ts';
+import type { PdbFact, PodFact, PoolFact } from '../../protocol/cluster/facts.ts';
 import type { PodShape } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import type { Blocker } from '../../protocol/command.ts';
@@ -90,7 +90,11 @@ export function podVeto(pod: PodFact, { now, pdbsOf, recovers, plain }: PodVetoC
   return undefined;
 }
 
-/** In `preview` every pool counts as adopted, and so do the plain nodes of a cluster that has no pools or groups. */
+/** Where nothing is written, users want to see what ebb would do before they hand a pool over. */
+export const countsAsAdopted = (pool: PoolFact, { policy }: ClusterState, mode: 'preview' | 'live') =>
+  (pool.adopted && pool.fenced) || mode === 'preview' || policy.dryRun === true;
+
+/** In `preview` the plain nodes of a cluster that has no pools or groups count as managed. */
 export function nodeVeto(machine: Machine, state: ClusterState, mode: 'preview' | 'live'): Blocker | undefined {
   const { node, claim, pool } = machine;
   if (node?.controlPlane) return { code: 'control-plane', message: 'it is a control-plane node' };
@@ -108,7 +112,7 @@ export function nodeVeto(machine: Machine, state: ClusterState, mode: 'preview' 
       return { code: 'unmanaged', message: 'it belongs to no Karpenter pool, and to no group in the configuration' };
   } else if (pool.static) {
     return { code: 'static-pool', message: `pool ${pool.name} has a fixed number of replicas`, object: pool.name };
-  } else if (mode === 'live' && !(pool.adopted && pool.fenced)) {
+  } else if (!countsAsAdopted(pool, state, mode)) {
     const says = pool.adopted ? 'no longer fences Karpenter out; adopt it again' : 'is not adopted';
     return { code: 'not-adopted', message: `pool ${pool.name} ${says}`, object: pool.name };
   }
