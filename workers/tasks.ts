@@ -28,6 +28,10 @@ export type Situation = {
   /** `preview` treats every pool as adopted and estimated prices as good; `live` does neither. */
   mode: 'preview' | 'live';
   recent?: Recent;
+  /** How many times the usual saving an eviction has to bring, since the load is on the move. */
+  caution?: number;
+  /** The load has not been watched for long enough to tell whether it is on the move. */
+  unproven?: boolean;
 };
 
 export type Verdict = { node: string; price: number | null; moves: Move[] } & (

@@ -1,20 +1,34 @@
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 
-const WINDOW_MS = 15 * 60_000;
+/** A load that has only fallen may well stay down. One that has risen is likely to do so again. */
+const COUNTS_FOR_MS = { fall: 5 * 60_000, rise: 15 * 60_000 };
 const SAMPLE_EVERY_MS = 5000;
 
 /** How far the load has moved of late. An end state that is cut to fit a load on the move is wrong by the time it is reached. */
 export class LoadHistory {
   #samples: { at: number; load: number[] }[] = [];
 
-  /** The fall from its highest to its lowest, as a share, for whichever of CPU and memory moved more. */
+  isProven(now: number): boolean {
+    return now - (this.#samples[0]?.at ?? now) >= COUNTS_FOR_MS.fall;
+  }
+
+  /** The largest rise or fall, as a share of the higher load, for whichever of CPU and memory moved more. */
   swing(state: ClusterState, now: number): number {
     if (now - (this.#samples.at(-1)?.at ?? -Infinity) >= SAMPLE_EVERY_MS) {
-      this.#samples = [...this.#samples.filter(({ at }) => now - at < WINDOW_MS), { at: now, load: loadOf(state) }];
+      this.#samples = [
+        ...this.#samples.filter(({ at }) => now - at < COUNTS_FOR_MS.rise),
+        { at: now, load: loadOf(state) },
+      ];
     }
     const swings = this.#samples[0]!.load.map((_, resource) => {
-      const amounts = this.#samples.map(({ load }) => load[resource]!);
-      return 1 - Math.min(...amounts) / Math.max(...amounts) || 0;
+      let [lowest, highest, swing] = [Infinity, 0, 0];
+      for (const { at, load } of this.#samples) {
+        const amount = load[resource]!;
+        lowest = Math.min(lowest, amount);
+        highest = now - at < COUNTS_FOR_MS.fall ? Math.max(highest, amount) : amount;
+        swing = Math.max(swing, 1 - lowest / amount || 0, 1 - amount / highest || 0);
+      }
+      return swing;
     });
     return Math.max(...swings);
   }

@@ -74,4 +74,24 @@ test('a small saving waits until the load has held still', async () => {
   assert.deepEqual([await launchesAt(0, 4), await launchesAt(1, 3), await launchesAt(17, 3)], [0, 0, 1]);
 });
 
+test('while the load swings, only a node that is mostly empty is deleted', async () => {
+  const select = selectConsolidation();
+  const removedAt = async (minutes, web) => {
+    const objects = [pool(), ['a', 'b', 'c'].map((name) => machine(name)), workload('web', web, { cpu: 0.5 })];
+    const state = stateOf(objects, [instanceType('medium')]);
+    return (await select(asking(state, { mode: 'live', now: NOW + minutes * 60_000 }).look)).marks.length;
+  };
+  const on = (...counts) => ['a', 'b', 'c'].flatMap((name, n) => Array(counts[n]).fill(name));
+  const [fallen, emptied] = [on(5, 5, 5), on(6, 6, 2)];
+  assert.deepEqual(
+    [
+      await removedAt(0, on(8, 8, 8)),
+      await removedAt(1, fallen),
+      await removedAt(2, emptied),
+      await removedAt(9, fallen),
+    ],
+    [0, 0, 1, 1],
+  );
+});
+
 test.run();

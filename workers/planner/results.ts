@@ -27,6 +27,7 @@ export function outcomeOf({ world, worth }: Problem, rollout: Rollout): Outcome 
   const evictions = sum(steps, ({ landed }) => landed.filter(({ pod }) => isEviction(pod)).length);
   return {
     cost: sum(world.hosts, (host) => (host.sim.present ? worth.hostPrice(host) : 0)),
+    saving: sum(steps, ({ host, bought }) => worth.hostPrice(host) - priceOfAll(bought)),
     toll: worth.toll(evictions),
     evictions,
     leastSaving: worth.leastSaving(evictions),

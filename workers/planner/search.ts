@@ -45,6 +45,8 @@ function variantOf(strategy: Strategy, seed: number): Strategy {
 }
 
 const FINALISTS = 3;
+/** A plan that evicts no more than this, or saves this much for each eviction, need not wait for the load to be known. */
+const URGENT = { mostEvictions: 30, timesLeastSaving: 8 };
 /** An end state that has been chosen is given up only for one that is this much better. */
 const CLEARLY_BETTER = { share: 0.02, timesLeastSaving: 4 };
 
@@ -69,8 +71,13 @@ function paysOff({ bought, cost, leastSaving }: Outcome, frugal: Outcome, cautio
   );
 }
 
-async function bestThatPaysOff(search: Search, tried: readonly Tried[], caution: number): Promise<Tried> {
-  const order = ranked(tried);
+/** Moving many pods for the sake of cheaper types alone is wasted if the load turns out to swing. */
+const canWait = ({ bought, evictions, saving, leastSaving }: Outcome) =>
+  bought > 0 && evictions > URGENT.mostEvictions && saving < URGENT.timesLeastSaving * leastSaving;
+
+async function bestThatPaysOff(search: Search, tried: readonly Tried[]): Promise<Tried> {
+  const { caution = 1, unproven } = search.situation;
+  const order = ranked(tried).filter(({ outcome }) => !(unproven && canWait(outcome)));
   const frugal = order.find(({ outcome }) => outcome.bought === 0)!;
   for (const [rank, one] of order.entries()) {
     // To beat the best plan that only deletes is enough, and saves playing this one again without its launches.
@@ -81,8 +88,8 @@ async function bestThatPaysOff(search: Search, tried: readonly Tried[], caution:
   return frugal;
 }
 
-/** Looks for the best end state, whatever is marked. `caution` multiplies what launches have to save. */
-export async function searchAfresh(search: Search, caution = 1): Promise<Tried> {
+/** Looks for the best end state, whatever is marked. */
+export async function searchAfresh(search: Search): Promise<Tried> {
   const tried = await tryAll(
     search,
     [...FRUGAL, ...FIRST_LOOK].map((change) => ({ ...USUAL, ...change })),
@@ -113,7 +120,7 @@ export async function searchAfresh(search: Search, caution = 1): Promise<Tried> 
       finalists.map((strategy) => ({ ...strategy, buys: true, lastPasses: 'replace' })),
     )),
   );
-  return bestThatPaysOff(search, tried, caution);
+  return bestThatPaysOff(search, tried);
 }
 
 /**

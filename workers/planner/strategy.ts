@@ -23,6 +23,7 @@ export type Strategy = {
 /** What the search compares. Costs are micro-dollars an hour, with size standing in for unknown prices. */
 export type Outcome = {
   cost: number;
+  saving: number;
   /** What the evictions count for. */
   toll: number;
   evictions: number;
