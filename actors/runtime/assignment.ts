@@ -18,7 +18,7 @@ export type Assignment = {
   /** Where ebb keeps its Lease and ConfigMap. */
   namespace: string;
   /** The same after a restart by this supervisor, so that an executor need not wait for its own Lease to expire. */
-  identity?: string;
+  identity: string;
   dryRun: boolean;
   workers?: number;
   /** For the ingest, which passes them on in the snapshot. */

@@ -35,11 +35,20 @@ export const ROLES: Record<Role, (assignment: Assignment, updates: EventEmitter)
     const { Threads, poolOf } = await import('../../workers/threads.ts');
     const threads = new Threads(1);
     const poolFor = ({ signal }: ActorOptions) => poolOf(threads.seat('brief', signal));
+    // Two names may lead to one cluster, and their executors must not take each other's Lease for their own.
+    const identityIn = ({ cluster }: ActorOptions) => `${identity}/${cluster}`;
     const { runExecutor } = await import('../executor/index.ts');
     const { recordingEvents } = await import('../executor/kube-events.ts');
     return connected(assignment, updates, (options) =>
       recordingEvents(options, (recordEvent) =>
-        runExecutor({ ...options, pool: poolFor(options), namespace, dryRun, identity, recordEvent }),
+        runExecutor({
+          ...options,
+          pool: poolFor(options),
+          namespace,
+          dryRun,
+          identity: identityIn(options),
+          recordEvent,
+        }),
       ),
     );
   },
