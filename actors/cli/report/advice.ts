@@ -8,7 +8,7 @@ export const ADVICE: Record<KeptCode, { title: string; fix?: string }> = {
   'static-pool': { title: 'in a static pool' },
   'not-initialized': { title: 'still starting' },
   deleting: { title: 'being deleted' },
-  'in-progress': { title: 'being removed' },
+  'in-progress': { title: 'part of a command' },
   'opt-out': { title: 'opted out', fix: 'Remove the annotation, or gather the pods that need it on fewer nodes.' },
   budget: {
     title: 'disruption budget',
