@@ -86,6 +86,20 @@ test('every alternative on a spot claim is large enough and cheap enough', async
   assert.deepEqual([one.instanceType, one.capacityType, one.alternatives], ['best', 'spot', ['near', 'big']]);
 });
 
+test('no alternative breaks the limits while the old node still counts, so the executor admits the launch', async () => {
+  const spot = (name, cpu, price) => instanceType(name, { cpu, price, capacityType: 'spot' });
+  const catalog = [
+    instanceType('large', { cpu: 8 }),
+    spot('best', 2, 0.04),
+    spot('near', 2, 0.045),
+    spot('big', 4, 0.05),
+  ];
+  const objects = [pool('default', { requirements: [], spec: { limits: { cpu: '11' } } }), oversized()];
+  const { commands } = await planned(objects, catalog);
+  const [{ admitted }] = await asking(stateOf(objects, catalog)).task('admit', { commands });
+  assert.deepEqual(admitted?.launch[0].alternatives, ['near']);
+});
+
 test('minValues is met within the saving, or nothing is launched', async () => {
   const atLeast = (minValues) =>
     planned([

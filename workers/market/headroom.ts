@@ -15,6 +15,12 @@ export class Headroom {
     for (const holder of holders) this.charge(holder, 1);
   }
 
+  copy(): Headroom {
+    const copy = new Headroom([]);
+    this.#used.forEach((amount, key) => copy.#bump(key, amount));
+    return copy;
+  }
+
   #bump(key: string, by: number): void {
     this.#used.set(key, (this.#used.get(key) ?? 0) + by);
   }

@@ -5,7 +5,8 @@ import { Headroom } from '../market/headroom.ts';
 import type { Offer } from '../market/market.ts';
 import type { Host, World } from './world.ts';
 
-export type Purchase = { host: Host; offer: Offer };
+/** `headroom` is as it was just before, when the nodes that the purchase replaces still counted. */
+export type Purchase = { host: Host; offer: Offer; headroom: Headroom };
 
 export class Purchases {
   readonly headroom: Headroom;
@@ -22,13 +23,14 @@ export class Purchases {
   }
 
   buy(offer: Offer, name = this.#freeName()): Purchase {
+    const headroom = this.headroom.copy();
     this.headroom.buy(offer, 1);
     this.#count++;
     this.#world.cluster.onRollback(() => {
       this.headroom.buy(offer, -1);
       this.#count--;
     });
-    return { host: this.#world.launch(offer, name), offer };
+    return { host: this.#world.launch(offer, name), offer, headroom };
   }
 
   #freeName(): string {
@@ -44,11 +46,11 @@ export class Purchases {
   }
 
   /** As the node stands now. `slack` is how much more than its price the provider may spend on it. */
-  launchOf({ host: { sim }, offer }: Purchase, slack: number): Launch & { worstPrice: number } {
+  launchOf({ host: { sim }, offer, headroom }: Purchase, slack: number): Launch & { worstPrice: number } {
     const { columns } = this.#world.cluster.classes;
     const used = columns.map((name, column) => [name, sim.allocatable[column]! - sim.free[column]!] as const);
     const alternatives = alternativesOf(offer, (offer.price ?? Infinity) + slack).filter((other) =>
-      this.#withinLimits(other, offer),
+      headroom.allows(other),
     );
     return {
       name: sim.name,
@@ -62,12 +64,5 @@ export class Purchases {
       requests: Object.fromEntries(used.filter(([, amount]) => amount > 0)),
       worstPrice: worstPrice([offer, ...alternatives]),
     };
-  }
-
-  #withinLimits(other: Offer, bought: Offer): boolean {
-    this.headroom.buy(bought, -1);
-    const allowed = this.headroom.allows(other);
-    this.headroom.buy(bought, 1);
-    return allowed;
   }
 }
