@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import { DRAIN_TAINT, HOSTNAME, MARK_TAINT, ZONE } from '../../protocol/names.ts';
+import { DRAIN_TAINT, HOSTNAME, INSTANCE_TYPE, MARK_TAINT, ZONE } from '../../protocol/names.ts';
 import { evict } from '../../workers/checks/evict.ts';
 import { explain } from '../../workers/checks/explain.ts';
 import { waysOnward } from '../../workers/planner/search.ts';
 import { propose } from '../../workers/planner/tasks.ts';
 import { forecaster } from '../../workers/world/drain.ts';
 import { World } from '../../workers/world/world.ts';
-import { machine, NOW, pool, stateOf, workload, ZONES } from '../support/objects.ts';
+import { instanceType, machine, NOW, pool, stateOf, workload, ZONES } from '../support/objects.ts';
 import { CATALOG } from './support.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
@@ -105,6 +105,24 @@ test('a world that has followed changes answers as one that is loaded afresh', (
     { seed: 1, numRuns: 40 },
   );
   assert.ok(counts.followed > 2 * counts.reloaded, JSON.stringify(counts));
+});
+
+test('types that only a departed pod could tell apart stand in for each other again', () => {
+  const spot = (name, price) => instanceType(name, { cpu: 2, price, capacityType: 'spot' });
+  const state = stateOf(
+    [
+      pool('default', { requirements: [] }),
+      machine('a'),
+      workload('web', ['a'], { cpu: 1 }),
+      workload('job', ['a'], { cpu: 1, spec: { nodeSelector: { [INSTANCE_TYPE]: 'medium' } } }),
+    ],
+    [instanceType('medium'), spot('best', 0.04), spot('near', 0.045)],
+  );
+  const situation = { now: NOW, mode: 'live' };
+  const { footing } = new World(state, situation);
+  state.apply({ table: 'pods', key: [...state.pods.keys()].find((key) => key.includes('job')) });
+  const { commands } = propose(new World(state, situation, footing), { strategies: waysOnward(['a']) });
+  assert.deepEqual(commands[0].launch[0].alternatives, ['near']);
 });
 
 test.run();

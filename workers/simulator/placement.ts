@@ -20,7 +20,7 @@ const NODE_NAME = 'metadata.name';
 const keysOfTerms = (terms: readonly NodeTerm[] = []) =>
   terms.flatMap(({ labels, fields }) => [...labels.map(({ key }) => key), ...fields.map(() => NODE_NAME)]);
 
-const keysOfShape = ({ nodeSelector, nodeAffinity, preferredNodes }: PodShape) => [
+export const keysOfShape = ({ nodeSelector, nodeAffinity, preferredNodes }: PodShape) => [
   ...nodeSelector.map(({ key }) => key),
   ...keysOfTerms(nodeAffinity),
   ...keysOfTerms(preferredNodes.map(({ term }) => term)),

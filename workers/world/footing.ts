@@ -8,7 +8,8 @@ import type { Market } from '../market/market.ts';
 import { isClosing } from '../rules/controls/jobs.ts';
 import type { Machine } from '../rules/machines.ts';
 import { Cluster, specOf } from '../simulator/cluster.ts';
-import type { NodeSpec, SimNode, SimPod } from '../simulator/model.ts';
+import type { NodeSpec, PodClass, SimNode, SimPod } from '../simulator/model.ts';
+import { keysOfShape } from '../simulator/placement.ts';
 import { TableChanges } from './table-changes.ts';
 
 /** Pod classes and their rules are compiled from these, so a change to one means starting again. */
@@ -38,7 +39,8 @@ export class Footing {
 
   /** Returns `previous` brought up to date, if it can be. `machines` have nodes, and pods may also have `otherShapes`. */
   static of(state: ClusterState, machines: Machine[], otherShapes: PodShape[], previous?: Footing): Footing {
-    if (previous && previous.#suits(state, otherShapes) && previous.#load(machines)) return previous;
+    if (previous && previous.#suits(state, otherShapes) && previous.#load(machines) && !previous.#outlives(otherShapes))
+      return previous;
     const footing = new Footing(state, otherShapes);
     footing.#load(machines);
     return footing;
@@ -77,6 +79,26 @@ export class Footing {
     this.cluster.rewind();
     this.#seatNodes(machines);
     return this.#seatPods();
+  }
+
+  /** Whether it tells nodes apart by a label or a resource that only pods which have gone cared about. */
+  #outlives(otherShapes: PodShape[]): boolean {
+    const { classes } = this.cluster;
+    const unseated = new Set([
+      ...this.loose.map(({ shape }) => classes.of(shape)),
+      ...otherShapes.map((shape) => classes.equalTo(shape)),
+    ]);
+    const isInUse = (cls: PodClass) => cls.pods.length > 0 || cls.shape.role === 'daemon' || unseated.has(cls);
+    const concernsOf = ({ shape }: PodClass) => [
+      ...keysOfShape(shape),
+      ...Object.keys({ ...shape.requests, ...classes.ownerOf(shape)?.template.requests }),
+    ];
+    const orphaned = new Set(classes.all.filter((cls) => !isInUse(cls)).flatMap(concernsOf));
+    for (const cls of classes.all) {
+      if (orphaned.size === 0) break;
+      if (isInUse(cls)) for (const concern of concernsOf(cls)) orphaned.delete(concern);
+    }
+    return orphaned.size > 0;
   }
 
   #seatNodes(machines: Machine[]): void {
