@@ -15,10 +15,9 @@ export class LoadHistory {
   /** The largest rise or fall, as a share of the higher load, for whichever of CPU and memory moved more. */
   swing(state: ClusterState, now: number): number {
     if (now - (this.#samples.at(-1)?.at ?? -Infinity) >= SAMPLE_EVERY_MS) {
-      this.#samples = [
-        ...this.#samples.filter(({ at }) => now - at < COUNTS_FOR_MS.rise),
-        { at: now, load: loadOf(state) },
-      ];
+      // A quiet cluster is seldom looked at, so each sample stands for the load until the next.
+      const first = this.#samples.findLastIndex(({ at }) => now - at >= COUNTS_FOR_MS.rise);
+      this.#samples = [...this.#samples.slice(Math.max(0, first)), { at: now, load: loadOf(state) }];
     }
     const swings = this.#samples[0]!.load.map((_, resource) => {
       let [lowest, highest, swing] = [Infinity, 0, 0];

@@ -2,6 +2,9 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { selectConsolidation } from '../../actors/selectors/consolidation.ts';
 import { selectDue } from '../../actors/selectors/due.ts';
+import { LoadHistory } from '../../actors/selectors/load-history.ts';
+import { HOSTNAME } from '../../protocol/names.ts';
+import { waysOnward } from '../../workers/planner/search.ts';
 import { instanceType, machine, NOW, pdb, pool, stateOf, workload } from '../support/objects.ts';
 import { asking } from '../support/workers.ts';
 import { CATALOG, MARKED } from './support.ts';
@@ -92,6 +95,36 @@ test('while the load swings, only a node that is mostly empty is deleted', async
     ],
     [0, 0, 1, 1],
   );
+});
+
+test('a cluster that is seldom looked at keeps its history of load', () => {
+  const [history, later] = [new LoadHistory(), NOW + 20 * 60_000];
+  const running = (replicas) => stateOf([machine('a'), workload('web', Array(replicas).fill('a'), { cpu: 1 })]);
+  history.swing(running(2), NOW);
+  assert.deepEqual([history.swing(running(4), later), history.isProven(later)], [0.5, true]);
+});
+
+test('a strategy whose launch is never paid for gives way to one that launches nothing', async () => {
+  const apart = (app) => ({
+    podAntiAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: [
+        { topologyKey: HOSTNAME, labelSelector: { matchLabels: { app } } },
+      ],
+    },
+  });
+  const objects = [
+    pool(),
+    ['a', 'b'].map((name) => machine(name)),
+    workload('one', ['a'], { cpu: 3.5, spec: { affinity: apart('two') } }),
+    workload('two', ['b'], { cpu: 3.5 }),
+  ];
+  const { task } = asking(stateOf(objects, [instanceType('medium'), instanceType('large', { cpu: 8, price: 0.25 })]));
+  const strategies = waysOnward(['a', 'b']).slice(0, 1);
+  const [[{ sound }], { commands }] = [
+    await task('tryStrategies', { strategies }),
+    await task('propose', { strategies }),
+  ];
+  assert.deepEqual([sound, commands], [false, []]);
 });
 
 test.run();

@@ -8,7 +8,7 @@ import { lowerBound } from './lower-bound.ts';
 import { Problem } from './problem.ts';
 import { outcomeOf, planOf, proposalOf } from './results.ts';
 import { Rollout } from './rollout.ts';
-import { ranked } from './strategy.ts';
+import { ranked, type Strategy } from './strategy.ts';
 
 export function tryStrategies(
   world: World,
@@ -37,14 +37,15 @@ export function propose(world: World, { strategies }: Tasks['propose']['input'])
   const problem = new Problem(world);
   const sound: Tasks['propose']['output'][] = [];
   let moves = 0;
-  for (const strategy of strategies) {
-    if (sound.length > 0 && moves >= MOST_MOVES) break;
+  const play = (strategy: Strategy) =>
     world.cluster.tentatively(() => {
       const rollout = new Rollout(problem, strategy);
       const outcome = outcomeOf(problem, rollout);
       moves += outcome.evictions;
       if (outcome.sound) sound.push({ strategy, outcome, ...proposalOf(problem, rollout, strategy) });
     });
-  }
+  for (const strategy of strategies) if (sound.length === 0 || moves < MOST_MOVES) play(strategy);
+  // With no launch to pay for, any strategy is sound.
+  if (sound.length === 0) play({ ...strategies[0]!, buys: false, lastPasses: 'delete' });
   return ranked(sound)[0]!;
 }
