@@ -34,8 +34,8 @@ function report(error: unknown): number {
 }
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  // `ebb plan | head` has all that it wanted.
-  process.exit(error.code === 'EPIPE' ? 0 : report(new Failure(`Cannot write the output: ${error.message}.`)));
+  // `| head` has all that it wanted, but a release must still finish, and a failure keep its status.
+  if (error.code !== 'EPIPE') process.exit(report(new Failure(`Cannot write the output: ${error.message}.`)));
 });
 // Losing the log must not stop a drain half way.
 process.stderr.on('error', () => {});

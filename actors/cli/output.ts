@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import type { OutputFlags } from './flags.ts';
 
 /** Writes `data` for a program, or else what `forPeople` makes of it. */
@@ -7,9 +6,10 @@ export async function print({ output }: OutputFlags, data: object, forPeople: ()
   process.stdout.write(output === 'json' ? json() : output === 'yaml' ? await toYaml(data) : forPeople());
 }
 
-/** Waits for a slow reader, so that a long output is not held in memory. */
+/** Waits for a slow reader, so that a long output is not held in memory. Ends the process once the reader has left. */
 export async function write(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+  const error = await new Promise<NodeJS.ErrnoException | null | undefined>((done) => process.stdout.write(text, done));
+  if (error?.code === 'EPIPE') process.exit(0);
 }
 
 export async function toYaml(data: unknown): Promise<string> {

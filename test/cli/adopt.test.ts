@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import { ADOPTED, CARRIED } from '../../protocol/names.ts';
 import { harnessed, kubeconfigOf } from '../fleet/support/harness.ts';
 import { refuse } from '../fleet/support/mock-api.ts';
-import { ebb } from '../support/cli.ts';
+import { ebb, startEbb } from '../support/cli.ts';
 import { pool } from '../support/objects.ts';
 import { inTerminal } from '../support/terminal.ts';
 import { provisioner } from '../support/v1alpha5.ts';
@@ -47,6 +47,20 @@ test(
     assert.deepEqual([await answering('y\r'), patches.length], [0, 1]);
     assert.deepEqual([await answering('y\r', () => (held.stored = unadopted('90%'))), patches.length], [1, 1]);
     assert.deepEqual([(await inTerminal([...args, '--yes']).exited).status, patches.length], [0, 2]);
+  }),
+);
+
+test(
+  'a closed pipe neither cuts the change short nor hides a failure',
+  harnessed(async (h) => {
+    const { args, patches } = await cluster(h, unadopted());
+    const unread = async (...words) => {
+      const running = startEbb(...words);
+      running.child.stdout.destroy();
+      return (await running.exited).status;
+    };
+    assert.deepEqual([await unread(...args), patches.length], [0, 1]);
+    assert.equal(await unread('doctor'), 1, 'it has no kubeconfig');
   }),
 );
 

@@ -49,6 +49,10 @@ test(
     );
     assert.deepEqual([following.stdout.split('\n').length, following.stdout.includes('\u001b')], [7, false]);
 
+    following.child.stdout.destroy();
+    await remove('us', 'unread');
+    assert.equal((await following.exited).status, 0);
+
     const kinds = async (...args) => {
       const lines = (await ebb.run('events', '-o', 'json', ...args)).stdout.split('\n').slice(0, -1);
       return lines.map((line) => JSON.parse(line)).map(({ kind, id }) => `${kind} ${id}`);
