@@ -1,4 +1,4 @@
-// The JSON that people and monitors read. Times are ISO 8601 and money is dollars an hour. Fields may be added.
+// The JSON that people and monitors read. Times are ISO 8601 and money is by the hour. Fields may be added.
 import { z } from 'zod';
 import { Blocker, CommandRecord, Deprovisioner, Reason } from './command.ts';
 import { Pause } from './pause.ts';
@@ -12,6 +12,9 @@ const Event = z.object({ cluster: z.string(), time: z.iso.datetime() });
 export const stamp = (cluster: string, now: number) => ({ cluster, time: new Date(now).toISOString() });
 
 export const dollars = (microDollars: number | null) => (microDollars === null ? null : microDollars / 1e6);
+
+/** The sign or code of a price list that is not in dollars. */
+const currency = z.string().optional();
 
 /** A command was admitted, or would have been. */
 export const Decision = Event.extend({
@@ -33,6 +36,7 @@ export const Decision = Event.extend({
   moves: z.number(),
   /** Negative if the replacements cost more; `null` if a price is unknown. */
   saving: z.number().nullable(),
+  currency,
   /** Pods that will wait, because their node is past its deadline. */
   unplaced: z.array(z.object({ pod: z.string(), message: z.string() })).optional(),
   expiry: z.array(z.object({ node: z.string(), lifetimeMs: z.number(), overdueMs: z.number() })).optional(),
@@ -93,6 +97,7 @@ export const Inventory = Event.extend({
   pods: z.number(),
   /** Of the nodes whose price is known; `null` if none is. */
   cost: z.number().nullable(),
+  currency,
   unpriced: z.number(),
   /** The prices are the built-in ones and the cluster is not known to be in their region. */
   estimated: z.boolean(),

@@ -18,14 +18,15 @@ export function localTime(time: string | number): string {
 export const eventWords = ({ kind, event }: Happening, most = Infinity): Line =>
   kind === 'decision' ? decisionWords(event, most) : progressWords(event);
 
-function decisionWords({ dryRun, reason, nodes, launches, moves, saving, unplaced }: Decision, most: number): Line {
+function decisionWords(decision: Decision, most: number): Line {
+  const { dryRun, reason, nodes, launches, moves, saving, unplaced } = decision;
   const types = launches.map(({ instanceType }) => instanceType ?? 'a new node');
   const parts = [
     `remove ${listOf(nodes, most)} (${reason})`,
     types.length > 0 && `launch ${listOf(types, most)}`,
     moves > 0 && `evict ${plural(moves, 'pod')}`,
     unplaced?.length && `${plural(unplaced.length, 'pod')} will have nowhere to go`,
-    saving && `${saving > 0 ? 'save' : 'spend another'} ${aMonth(perMonth(saving))}`,
+    saving && `${saving > 0 ? 'save' : 'spend another'} ${aMonth(perMonth(saving), decision)}`,
   ];
   return [bold((dryRun ? 'would' : 'decided').padEnd(VERB_WIDTH)), parts.filter(Boolean).join('; ')];
 }

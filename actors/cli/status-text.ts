@@ -34,8 +34,10 @@ export function renderStatus(status: Status, screen: Screen): string {
 const shortened = (lines: string[], total = lines.length) =>
   total > MOST_LISTED ? [...lines.slice(0, MOST_LISTED), `and ${total - MOST_LISTED} more`] : lines;
 
-function size({ nodes, pods, cost, unpriced, estimated }: Inventory): string {
-  const money = cost === null ? 'cost unknown' : `${estimated ? 'an estimated ' : ''}$${cost.toFixed(2)} an hour`;
+function size(inventory: Inventory): string {
+  const { nodes, pods, cost, unpriced, estimated } = inventory;
+  const money =
+    cost === null ? 'cost unknown' : `${estimated ? 'an estimated ' : ''}${aMonth(perMonth(cost), inventory)}`;
   const gap = cost !== null && unpriced > 0 ? `, and ${plural(unpriced, 'node')} with no known price` : '';
   return `${plural(nodes, 'node')}, ${plural(pods, 'pod')}, ${money}${gap}`;
 }
@@ -57,11 +59,12 @@ function inFlight({ inFlight }: Inventory): string[] {
   return lines.length > 0 ? shortened(lines) : ['nothing'];
 }
 
-function removed({ trend, time }: Status): string[] {
+function removed({ trend, time, inventory }: Status): string[] {
   const [first, last] = [trend[0], trend.at(-1)];
   if (!first || !last || last.removed === first.removed) return [];
   const span = lapse(Math.min(86_400, (Date.parse(time) - Date.parse(first.time)) / 1000));
-  const saving = last.saving > first.saving ? `, saving ${aMonth(perMonth(last.saving - first.saving))}` : '';
+  const saved = perMonth(last.saving - first.saving)!;
+  const saving = saved > 0 ? `, saving ${aMonth(saved, inventory)}` : '';
   return [`${plural(last.removed - first.removed, 'node')} in the last ${span}${saving}`];
 }
 

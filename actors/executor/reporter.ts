@@ -55,6 +55,7 @@ export class Reporter {
       }),
       moves: moves.length,
       saving,
+      currency: view.state.catalog.currency,
       ...(unplaced.length > 0 && { unplaced }),
       ...(reason === 'expired' && { expiry }),
       ...(reason === 'drifted' && {

@@ -15,6 +15,7 @@ export function inventoryOf(state: ClusterState, now: number): Omit<Inventory, '
     nodes: state.tables.nodes.size,
     pods: state.pods.size,
     ...costOf(state, machines),
+    currency: state.catalog.currency,
     pools: pools.map(({ name, adopted, fenced }) => {
       return { name, adopted, fenced, nodes: sizes.get(name) ?? 0, budget: budgetOf(places, name) };
     }),

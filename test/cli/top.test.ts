@@ -1,10 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
+import { eventWords } from '../../actors/cli/event-text.ts';
+import { renderStatus } from '../../actors/cli/status-text.ts';
 import { drawFrame } from '../../actors/cli/top/frame.ts';
 import { press, START } from '../../actors/cli/top/keys.ts';
+import { inventoryOf } from '../../actors/ingest/inventory.ts';
 import { Trend } from '../../actors/monitor/trend.ts';
 import { ClusterView } from '../../actors/monitor/view.ts';
+import { ClusterState, ONLY } from '../../protocol/cluster/state.ts';
 
 const HOUR = 3_600_000;
 const name = (index) => `node-${index}\u001b[2J\n`;
@@ -42,6 +46,24 @@ test('whatever the window and the keys, a frame fills it exactly and holds no co
     }
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test("money is in each cluster's own currency, and two currencies are never added up", () => {
+  const priced = (cluster, currency, cost) => {
+    const [state, view] = [new ClusterState(), new ClusterView()];
+    state.apply({ table: 'catalog', key: ONLY, fact: { ...state.catalog, currency } });
+    view.noteInventory({ ...inventoryOf(state, 0), cost }, 0);
+    return { status: view.status(cluster, 0), heardAt: 0, events: [] };
+  };
+  const [jp, us] = [priced('jp', '¥', 1000), priced('us', undefined, 10)];
+  const screen = { colour: false, columns: 140, rows: 40 };
+  const frame = (chosen) =>
+    drawFrame({ clusters: [jp, us], chosen, nodes: { nodes }, connected: true }, { ...START }, screen, 0);
+  assert.match(frame(jp), /¥730,000 a month without 1 cluster in another[^]*us .* \$7,300 [^]*node-0.* ¥730 /);
+  assert.match(frame(us), /\$7,300 a month without 1 cluster/);
+  assert.match(renderStatus(jp.status, screen), /¥730,000 a month/);
+  const event = { reason: 'empty', nodes: ['a'], launches: [], saving: 1, currency: '¥' };
+  assert.match(eventWords({ kind: 'decision', event }).at(-1), /save ¥730 a month/);
 });
 
 test('a saving counts once all the nodes of its command have gone', () => {

@@ -3,7 +3,10 @@ import { HOURS_A_MONTH } from '../../../protocol/prices/units.ts';
 import { grouped } from '../../files/words.ts';
 import { toCents } from './prices.ts';
 
-type Currency = { currency: string };
+/** Whatever says which currency its amounts are in: a report's prices, an inventory or a decision. */
+export type Currency = { currency?: string | undefined } | null | undefined;
+
+export const currencyOf = (prices: Currency) => prices?.currency ?? '$';
 
 export const sum = (amounts: number[]) => amounts.reduce((total, amount) => total + amount, 0);
 export const perMonth = (hourly: number | null) => (hourly === null ? null : hourly * HOURS_A_MONTH);
@@ -12,14 +15,14 @@ export const perMonth = (hourly: number | null) => (hourly === null ? null : hou
 export const rounded = (amount: number) => (Math.abs(amount) < 10 ? toCents(amount) : Math.round(amount));
 
 /** With no sign. */
-export function money(amount: number | null, { currency }: Currency = { currency: '$' }): string {
+export function money(amount: number | null, prices: Currency): string {
   if (amount === null) return 'unknown';
-  const size = Math.abs(rounded(amount));
+  const [size, currency] = [Math.abs(rounded(amount)), currencyOf(prices)];
   const figure = size < 10 ? size.toFixed(2) : grouped(size);
   return /\p{Sc}/u.test(currency) ? currency + figure : `${figure} ${currency}`;
 }
 
-export const aMonth = (amount: number | null, prices?: Currency) =>
+export const aMonth = (amount: number | null, prices: Currency) =>
   amount === null ? 'price unknown' : `${money(amount, prices)} a month`;
 
 export const percent = (share: number | null) => (share === null ? '?' : `${Math.round(100 * share)}%`);

@@ -12,15 +12,18 @@ const SILENT_MS = 3 * REPORT_MS;
 const count = (amount: number | undefined) => (amount === undefined ? '' : grouped(amount));
 
 export function clusterColumns(period: Period): Column<Heard>[] {
-  const saved = ({ status }: Heard) => changeOf([status.trend], period).saving;
+  const saved = ({ status: { trend, inventory } }: Heard) => {
+    const { saving } = changeOf([trend], period);
+    return saving > 0 ? green(money(saving, inventory)) : '';
+  };
   const cost = ({ status: { inventory } }: Heard) =>
-    inventory ? `${inventory.estimated ? '~' : ''}${money(perMonth(inventory.cost))}` : '';
+    inventory ? `${inventory.estimated ? '~' : ''}${money(perMonth(inventory.cost), inventory)}` : '';
   return [
     { title: 'CLUSTER', cell: ({ status }) => shortName(status.cluster) },
     { title: 'NODES', right: true, cell: ({ status }) => count(status.inventory?.nodes) },
     { title: 'PODS', right: true, from: 70, cell: ({ status }) => count(status.inventory?.pods) },
     { title: 'A MONTH', right: true, cell: cost },
-    { title: 'SAVED', right: true, from: 60, cell: (one) => (saved(one) > 0 ? green(money(saved(one))) : '') },
+    { title: 'SAVED', right: true, from: 60, cell: saved },
     {
       title: 'GOING',
       right: true,

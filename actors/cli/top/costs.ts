@@ -1,8 +1,8 @@
 // The fleet's cost over time: a line of figures and a chart.
-import type { TrendPoint } from '../../../protocol/events.ts';
+import type { Status, TrendPoint } from '../../../protocol/events.ts';
 import { plural } from '../../files/words.ts';
 import { bold, cyan, dim, green, yellow, type Line } from '../report/screen.ts';
-import { aMonth, lapse, money, percent, perMonth, sum } from '../report/words.ts';
+import { aMonth, currencyOf, lapse, money, percent, perMonth, sum } from '../report/words.ts';
 
 const BRAILLE = 0x2800;
 /** The bit of each dot in a Braille character: two columns, from the top down. */
@@ -14,6 +14,16 @@ const LABEL_WIDTH = 13;
 const LEAST_SPAN_MS = 60_000;
 
 export type Period = { from: number; to: number };
+
+/** The trends that can be added up, and how many clusters are left out for being priced in another currency. */
+export type Costs = { trends: TrendPoint[][]; currency: string; leftOut: number };
+
+/** In the currency of the chosen cluster. */
+export function costsOf(statuses: Status[], chosen: Status): Costs {
+  const currency = currencyOf(chosen.inventory);
+  const alike = statuses.filter(({ inventory }) => !inventory || currencyOf(inventory) === currency);
+  return { trends: alike.map(({ trend }) => trend), currency, leftOut: statuses.length - alike.length };
+}
 
 /** The last `spanMs`, or as much of it as the monitors have seen. */
 export function periodOf(trends: TrendPoint[][], spanMs: number, now: number): Period {
@@ -32,7 +42,7 @@ const latest = (trends: TrendPoint[][]) => trends.map((trend) => trend.at(-1));
 const total = (points: (TrendPoint | undefined)[], field: 'cost' | 'removed' | 'saving') =>
   sum(points.map((point) => point?.[field] ?? 0));
 
-/** Of these clusters together. Money is dollars a month. */
+/** Of these clusters together. Money is by the month. */
 export function changeOf(trends: TrendPoint[][], { from }: Period) {
   const [then, now] = [pointsAt(trends, from), latest(trends)];
   return {
@@ -43,21 +53,22 @@ export function changeOf(trends: TrendPoint[][], { from }: Period) {
   };
 }
 
-export function costLine(trends: TrendPoint[][], period: Period): Line {
+export function costLine({ trends, currency, leftOut }: Costs, period: Period): Line {
   const { before, cost, removed, saving } = changeOf(trends, period);
   const share = cost === null || before === 0 ? 0 : cost / before - 1;
   const arrow = share < 0 ? green(` ▼ ${percent(-share)}`) : yellow(` ▲ ${percent(share)}`);
   return [
     '  ',
-    bold(aMonth(cost)),
+    bold(aMonth(cost, { currency })),
+    leftOut > 0 ? dim(` without ${plural(leftOut, 'cluster')} in another currency`) : '',
     Math.abs(share) >= 0.005 ? arrow : '',
     `  In ${lapse((period.to - period.from) / 1000)} ebb removed ${plural(removed, 'node')}`,
-    ...(saving >= 0.005 ? [', saving ', green(aMonth(saving))] : []),
+    ...(saving >= 0.005 ? [', saving ', green(aMonth(saving, { currency }))] : []),
   ];
 }
 
 /** A line of Braille dots. The scale spans at least a tenth of the cost, so that a small change looks small. */
-export function costChart(trends: TrendPoint[][], { from, to }: Period, columns: number, rows: number): Line[] {
+export function costChart({ trends, currency }: Costs, { from, to }: Period, columns: number, rows: number): Line[] {
   const width = Math.max(1, columns - LABEL_WIDTH - 2);
   const times = Array.from({ length: 2 * width - 1 }, (_, x) => from + ((to - from) * x) / (2 * width - 1));
   // The monitors' clocks may be ahead of ours, so the last dot is their last word.
@@ -75,7 +86,7 @@ export function costChart(trends: TrendPoint[][], { from, to }: Period, columns:
     }
   }
   return cells.map((dots, row) => {
-    const label = row === 0 ? money(perMonth(most)) : row === rows - 1 ? money(perMonth(least)) : '';
+    const label = row === 0 || row === rows - 1 ? money(perMonth(row === 0 ? most : least), { currency }) : '';
     const line = Array.from(dots, (bits) => (bits ? String.fromCharCode(BRAILLE + bits) : ' '));
     return [dim(`${label} ${label ? '┤' : '│'}`.padStart(LABEL_WIDTH)), cyan(line.join(''))];
   });

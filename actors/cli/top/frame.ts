@@ -4,7 +4,7 @@ import { localTime } from '../event-text.ts';
 import { bold, cut, dim, inverse, red, render, yellow, type Line, type Screen } from '../report/screen.ts';
 import { sum } from '../report/words.ts';
 import { clusterColumns, shortName } from './clusters.ts';
-import { costChart, costLine, periodOf } from './costs.ts';
+import { costChart, costLine, costsOf, periodOf } from './costs.ts';
 import { grid, highlighted, pointedAt, scrolled, spread, type Room } from './grid.ts';
 import { PANES, type View } from './keys.ts';
 import { commandColumns, commandRows, eventLine, eventRows, nodeColumns, nodeDetail, nodeRows } from './lists.ts';
@@ -33,10 +33,11 @@ function fleetLines({ clusters, chosen, connected }: Fleet, view: View, { column
   if (clusters.length === 0)
     return [title, [], ['  Waiting for a monitor. Is `ebb run` up, with that among its --roles?']];
 
-  const trends = clusters.map(({ status }) => status.trend);
-  const period = periodOf(trends, view.spanMs, now);
+  const statuses = clusters.map(({ status }) => status);
+  const costs = costsOf(statuses, chosen?.status ?? statuses[0]!);
+  const period = periodOf(costs.trends, view.spanMs, now);
   const overview = view.pane === 'all';
-  const chart = overview && rows >= 24 ? costChart(trends, period, columns, Math.min(8, Math.floor(rows / 8))) : [];
+  const chart = overview && rows >= 24 ? costChart(costs, period, columns, Math.min(8, Math.floor(rows / 8))) : [];
   const at = clusters.findIndex(({ status }) => status.cluster === chosen?.status.cluster);
   const room = { columns, rows: 1 + (overview ? Math.max(2, Math.floor(rows / 6)) : 1) };
   const marked = clusters.length > 1 && !view.still && at >= 0 ? at : undefined;
@@ -44,7 +45,7 @@ function fleetLines({ clusters, chosen, connected }: Fleet, view: View, { column
   return [
     title,
     ...gap,
-    costLine(trends, period),
+    costLine(costs, period),
     ...chart,
     ...gap,
     ...grid(clusterColumns(period), clusters, room, marked, pointedAt),
@@ -71,9 +72,10 @@ function clusterLines(
   const nodePane = (height: number): Line[] => {
     const count = view.filter ? `${grouped(nodes.length)} of ${grouped(listed.length)}` : grouped(listed.length);
     const detail = cursor === undefined ? [] : [nodeDetail(nodes[cursor]!)];
+    const room = { columns, rows: height - 1 - detail.length };
     return [
       rule(`Nodes of ${shortName(status.cluster)}`, fleet.nodes ? `${count}, by ${view.order}` : 'not listed yet'),
-      ...grid(nodeColumns(listed, columns), nodes, { columns, rows: height - 1 - detail.length }, cursor),
+      ...grid(nodeColumns(listed, columns, status.inventory), nodes, room, cursor),
       ...detail,
     ];
   };

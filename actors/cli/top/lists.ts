@@ -5,7 +5,7 @@ import { grouped, listOf } from '../../files/words.ts';
 import { eventWords, localTime } from '../event-text.ts';
 import { ADVICE } from '../report/advice.ts';
 import { cyan, dim, green, red, yellow, type Line, type Span } from '../report/screen.ts';
-import { lapse, money, percent, perMonth } from '../report/words.ts';
+import { lapse, money, percent, perMonth, type Currency } from '../report/words.ts';
 import type { Column } from './grid.ts';
 import type { View } from './keys.ts';
 
@@ -88,7 +88,7 @@ function gauge(title: string, resource: 'cpu' | 'memory', width: number, from: n
 }
 
 /** What a window can hold depends on how long the cluster's names are. */
-export function nodeColumns(nodes: ListedNode[], columns: number): Column<NodeRow>[] {
+export function nodeColumns(nodes: ListedNode[], columns: number, prices: Currency): Column<NodeRow>[] {
   const names = nodes.reduce((most, { name }) => Math.max(most, name.length), 4);
   const bar = columns - names >= 120 ? 12 : columns - names >= 68 ? 6 : 0;
   return [
@@ -104,7 +104,7 @@ export function nodeColumns(nodes: ListedNode[], columns: number): Column<NodeRo
       title: 'A MONTH',
       right: true,
       from: names + 78,
-      cell: ({ price }) => (price === null ? '' : money(perMonth(price))),
+      cell: ({ price }) => (price === null ? '' : money(perMonth(price), prices)),
     },
     {
       title: 'STATE',
