@@ -33,6 +33,11 @@ export function findServers(flags: NatsFlags & { context?: string[] }): Server[]
     .filter(({ clusters }) => clusters.length > 0);
 }
 
+export function noMonitor(clusters: string[] = []): Failure {
+  const about = clusters.length > 0 ? ` for ${clusters.join(', ')}` : '';
+  return new Failure(`No monitor answered${about}. Check that \`ebb run\` is up, with the monitor among its --roles.`);
+}
+
 /** Connects for as long as `work` takes. */
 export async function using<Result>(server: Server, work: (bus: NatsBus) => Promise<Result>): Promise<Result> {
   const bus = await server.connect();

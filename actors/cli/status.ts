@@ -1,10 +1,9 @@
-import { Failure } from '../../protocol/errors.ts';
 import { compareText } from '../../protocol/selectors.ts';
 import { gatherStatuses } from '../monitor/gather.ts';
 import type { StatusFlags } from './flags.ts';
 import { print } from './output.ts';
 import { screenOf } from './report/screen.ts';
-import { findServers, using } from './servers.ts';
+import { findServers, noMonitor, using } from './servers.ts';
 import { renderStatus } from './status-text.ts';
 
 /** Prints all that answered, even if it then fails over what did not. */
@@ -22,8 +21,5 @@ export async function status(flags: StatusFlags): Promise<void> {
   const silent = servers
     .flatMap(({ clusters = [] }) => clusters)
     .filter((name) => !statuses.some(({ cluster }) => cluster === name));
-  if (silent.length > 0 || statuses.length === 0) {
-    const about = silent.length > 0 ? ` for ${silent.join(', ')}` : '';
-    throw new Failure(`No monitor answered${about}. Check that \`ebb run\` is up, with the monitor among its --roles.`);
-  }
+  if (silent.length > 0 || statuses.length === 0) throw noMonitor(silent);
 }

@@ -48,6 +48,14 @@ test('whatever the window and the keys, a frame fills it exactly and holds no co
   fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
+test('a still picture lists every cluster, however many, and then the nodes', () => {
+  const clusters = Array.from({ length: 70 }, (_, at) => ({ ...heard, status: { ...status, cluster: `c-${at}` } }));
+  const fleet = { clusters, chosen: clusters[0], nodes: { nodes }, connected: true };
+  const picture = drawFrame(fleet, { ...START, still: true }, { colour: false, columns: 120, rows: 50 }, 0);
+  assert.equal(picture.match(/^ {2}c-\d+ /gm).length, 70);
+  assert.match(picture, /node-5 /);
+});
+
 test("money is in each cluster's own currency, and two currencies are never added up", () => {
   const priced = (cluster, currency, cost) => {
     const [state, view] = [new ClusterState(), new ClusterView()];

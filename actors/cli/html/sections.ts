@@ -5,7 +5,7 @@ import { ADVICE } from '../report/advice.ts';
 import { misplacedNotes, windowNotes } from '../report/controls-text.ts';
 import { requestedShare } from '../report/nodes.ts';
 import type { PlanReport } from '../report/plan.ts';
-import { AGED_DUMP, priceDoubt, type Summary } from '../report/summary.ts';
+import { AGED_DUMP, INCOMPLETE_DUMP, priceDoubt, type Summary } from '../report/summary.ts';
 import { aMonth, lapse, money, percent, perMonth, sum } from '../report/words.ts';
 import { html, type Markup } from './markup.ts';
 import { FATES } from './picture.ts';
@@ -43,7 +43,7 @@ export function figures(report: PlanReport, { removals, launches, evictions }: S
 export function warnings(report: PlanReport, summary: Summary, agedDump: boolean): Markup[] {
   const { prices, gaps } = report;
   const doubt = priceDoubt(prices);
-  const incomplete = html`<b>The dump is incomplete, so this may be wrong.</b> It lacks:
+  const incomplete = html`<b>${INCOMPLETE_DUMP}</b> It lacks:
     <ul>
       ${gaps.map(({ missing, effect }) => html`<li>${missing}. ${effect}</li>`)}
     </ul>

@@ -1,6 +1,7 @@
 // What becomes of each node, in the words that the page's search shows.
 import type { Reason } from '../../../protocol/command.ts';
 import { ADVICE } from '../report/advice.ts';
+import { LONE_REPLICA } from '../report/lone-replicas.ts';
 import { requestedShare, type PlannedNode, type When } from '../report/nodes.ts';
 import type { PlanReport } from '../report/plan.ts';
 import { money, percent } from '../report/words.ts';
@@ -66,7 +67,7 @@ function podsOf({ waves }: PlanReport): Map<string, string[]> {
   const note = (node: string, line: string) => lines.get(node)?.push(line) ?? lines.set(node, [line]);
   for (const { moves, unplaced } of waves.flatMap(({ commands }) => commands)) {
     for (const { pod, from, to, loneReplica } of moves) {
-      note(from, `${pod} → ${to}${loneReplica ? ' (lone replica: down until its successor is Ready)' : ''}`);
+      note(from, `${pod} → ${to}${loneReplica ? ` (${LONE_REPLICA})` : ''}`);
     }
     for (const { pod, from, message } of unplaced) note(from, `${pod} will wait: ${message}`);
   }

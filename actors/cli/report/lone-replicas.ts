@@ -6,6 +6,8 @@ import { surgingSet } from '../../../workers/rules/surge.ts';
 /** `loneReplica`: nothing else serves its workload from its eviction until its successor is Ready. */
 export type ReportedMove = Move & { loneReplica?: true };
 
+export const LONE_REPLICA = 'lone replica: down until its successor is Ready';
+
 export function loneReplicaMarker(state: ClusterState): (move: Move) => ReportedMove {
   const byWorkload = new Map<string, PodFact[]>();
   for (const pod of state.pods.values()) {

@@ -3,10 +3,10 @@ import { collectCommand, type Gap } from '../../files/gaps.ts';
 import { listOf, plural } from '../../files/words.ts';
 import { ADVICE } from './advice.ts';
 import type { BlockerGroup } from './blockers.ts';
-import type { ReportedMove } from './lone-replicas.ts';
+import { LONE_REPLICA, type ReportedMove } from './lone-replicas.ts';
 import type { PricesUsed } from './prices.ts';
 import { bold, dim, elastic, table, verbatim, yellow, type Line } from './screen.ts';
-import { priceDoubt, priceSource } from './summary.ts';
+import { INCOMPLETE_DUMP, priceDoubt, priceSource } from './summary.ts';
 import { aMonth } from './words.ts';
 
 export function priceLines(prices: PricesUsed): Line[] {
@@ -17,7 +17,7 @@ export function priceLines(prices: PricesUsed): Line[] {
 export function gapLines(gaps: Gap[]): Line[] {
   if (gaps.length === 0) return [];
   return [
-    [yellow('The dump is incomplete, so this may be wrong. It lacks:')],
+    [yellow(`${INCOMPLETE_DUMP} It lacks:`)],
     ...gaps.map(({ missing, effect }) => ['  - ', bold(missing), `. ${effect}`]),
     ['Use `ebb dump`, or pass the output of this as well:'],
     ['  ', verbatim(collectCommand(...gaps.flatMap(({ kinds }) => kinds)))],
@@ -53,5 +53,5 @@ export function blockerLines(groups: BlockerGroup[], prices: PricesUsed, most: n
 
 export const moveLine = ({ pod, to, loneReplica }: ReportedMove): Line => [
   `    ${pod} -> ${to}`,
-  loneReplica ? yellow('  lone replica: down until its successor is Ready') : '',
+  loneReplica ? yellow(`  ${LONE_REPLICA}`) : '',
 ];

@@ -51,4 +51,5 @@ export function priceDoubt({ region, estimated, unpriced }: PricesUsed): string 
   return doubts.length > 0 ? `Costs ${doubts.join(', and ')}.` : undefined;
 }
 
+export const INCOMPLETE_DUMP = 'The dump is incomplete, so this may be wrong.';
 export const AGED_DUMP = 'Expiry is judged as of now. For an older dump, pass its time with --now.';

@@ -10,11 +10,13 @@ import { PANES, type View } from './keys.ts';
 import { commandColumns, commandRows, eventLine, eventRows, nodeColumns, nodeDetail, nodeRows } from './lists.ts';
 import type { Fleet, Heard } from './watch.ts';
 
+const ROWS_OF_A_STILL_CLUSTER = 36;
+
 /** Exactly as tall as the screen, unless it is a still picture. Also brings the view's cursor within its list. */
 export function drawFrame(fleet: Fleet, view: View, screen: Screen, now: number): string {
   const { columns, rows = 24 } = screen;
   const above = fleetLines(fleet, view, { columns, rows }, now);
-  const room = { columns, rows: rows - above.length - 1 };
+  const room = { columns, rows: view.still ? ROWS_OF_A_STILL_CLUSTER : rows - above.length - 1 };
   const body = [...above, ...(fleet.chosen ? clusterLines(fleet, fleet.chosen, view, room, now) : [])];
   const lines = view.still ? body : [...padded(body, rows - 1), keysLine(view, columns)];
   return render([lines.map((line) => cut(line, columns))], { ...screen, columns: Infinity });
@@ -39,7 +41,9 @@ function fleetLines({ clusters, chosen, connected }: Fleet, view: View, { column
   const overview = view.pane === 'all';
   const chart = overview && rows >= 24 ? costChart(costs, period, columns, Math.min(8, Math.floor(rows / 8))) : [];
   const at = clusters.findIndex(({ status }) => status.cluster === chosen?.status.cluster);
-  const room = { columns, rows: 1 + (overview ? Math.max(2, Math.floor(rows / 6)) : 1) };
+  // A still picture cannot be scrolled, so it lists them all.
+  const listed = view.still ? clusters.length : overview ? Math.max(2, Math.floor(rows / 6)) : 1;
+  const room = { columns, rows: 1 + listed };
   const marked = clusters.length > 1 && !view.still && at >= 0 ? at : undefined;
   const gap = overview && rows >= 36 ? [[]] : [];
   return [

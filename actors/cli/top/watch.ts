@@ -1,6 +1,5 @@
 // All that `ebb top` knows, kept current from NATS.
 import { setMaxListeners } from 'node:events';
-import { Failure } from '../../../protocol/errors.ts';
 import type { NodeList, Status } from '../../../protocol/events.ts';
 import { compareText } from '../../../protocol/selectors.ts';
 import { EVERY_CLUSTER, REPORT_MS, subjects, type Happening } from '../../../protocol/subjects.ts';
@@ -8,7 +7,7 @@ import type { NatsBus } from '../../runtime/bus.ts';
 import { systemClock as clock } from '../../runtime/clock.ts';
 import { every } from '../../runtime/every.ts';
 import { happeningsOn } from '../happenings.ts';
-import type { Server } from '../servers.ts';
+import { noMonitor, type Server } from '../servers.ts';
 
 const MOST_EVENTS = 200;
 const EVENTS_SINCE_MS = 3_600_000;
@@ -70,8 +69,7 @@ export class Watch implements Fleet {
   /** Resolves once there is enough for a still picture. */
   async firstPicture(): Promise<void> {
     for (let waited = 0; waited < PATIENCE_MS && !this.nodes; waited += SETTLE_MS) await clock.sleep(SETTLE_MS);
-    if (this.#statuses.size > 0) return;
-    throw new Failure('No monitor answered. Check that `ebb run` is up, with the monitor among its --roles.');
+    if (this.#statuses.size === 0) throw noMonitor();
   }
 
   async close(): Promise<void> {
