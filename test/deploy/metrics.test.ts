@@ -51,7 +51,10 @@ test('promtool accepts the alert rules, and each fires when it should', async ()
 test('labels stay bounded and stay text, and a silent cluster shows as down until it is forgotten', async () => {
   const pools = Array.from({ length: 300 }, (_, index) => pool(`p${index}`, { adopted: index === 299 }));
   const view = new ClusterView();
-  view.inventory = { ...stamp(ODD, now), ...inventoryOf(stateOf([pools, machine('a', { pool: 'p299' })]), now) };
+  view.noteInventory(
+    { ...stamp(ODD, now), ...inventoryOf(stateOf([pools, machine('a', { pool: 'p299' })]), now) },
+    now,
+  );
   bus.publish(subjects.status(ODD), { ...view.status(ODD, now), blocked: { pdb: 2, 'made-up': 1 } });
   await waitFor('the status', async () => /^ebb_nodes\{/m.test(await scrape()));
   const text = await scrape();
