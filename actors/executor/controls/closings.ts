@@ -19,19 +19,17 @@ export class Closings {
     const { jobs, memory } = this.#term;
     if (!view.state.policy.layers.some(({ settings }) => settings['jobs.nodes']))
       return void (this.#closed = new Map());
-    for (const machine of view.machines) {
-      const uid = machine.node?.uid;
-      if (
-        uid &&
-        view.now >= jobsDeadlineOf(machine) &&
-        (view.controls.scene.history.outwaited[uid]?.at ?? 0) < jobsDeadlineOf(machine)
-      )
-        memory.note({ outwaited: { [uid]: { at: view.now } } }, view.now);
-    }
-    jobs.ask('closing', `${Math.floor(view.now / ASK_EVERY_MS)}`, async () => {
+    const { now, history } = view.controls.scene;
+    const outwaited = view.machines.flatMap((machine) => {
+      if (!machine.node) return [];
+      const [{ uid }, deadline] = [machine.node, jobsDeadlineOf(machine)];
+      return now >= deadline && (history.outwaited[uid]?.at ?? 0) < deadline ? [[uid, { at: now }] as const] : [];
+    });
+    if (outwaited.length > 0) memory.note({ outwaited: Object.fromEntries(outwaited) }, now);
+    jobs.ask('closing', `${Math.floor(now / ASK_EVERY_MS)}`, async () => {
       const nodes = await this.#term.simulate('closing', null);
-      const now = Math.floor(view.now / 1000) * 1000;
-      this.#closed = new Map(nodes.map(({ uid, since }) => [uid, since ?? this.#closed?.get(uid) ?? now]));
+      const second = Math.floor(now / 1000) * 1000;
+      this.#closed = new Map(nodes.map(({ uid, since }) => [uid, since ?? this.#closed?.get(uid) ?? second]));
     });
   }
 

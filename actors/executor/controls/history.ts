@@ -7,7 +7,7 @@ import { OUTWAITED_MS } from '../../../workers/rules/controls/jobs.ts';
 import { MOST_CHARGES } from '../../../workers/rules/controls/quotas.ts';
 
 /** All of it, full, is about half a megabyte. The oldest entries go first. */
-const KEPT: Record<keyof History, { forMs: number; most: number }> = {
+export const KEPT: Record<keyof History, { forMs: number; most: number }> = {
   charges: { forMs: HOUR_MS, most: MOST_CHARGES },
   moved: { forMs: LONGEST_COOLDOWN_HOURS * HOUR_MS, most: 2500 },
   watched: { forMs: 24 * HOUR_MS, most: 1000 },
