@@ -71,6 +71,18 @@ const HOLDS = [
     cluster([asks({ [WINDOW]: '01:00-03:00' }), workload('db', ['a'], { annotations: { [WINDOW]: '02:00-04:00' } })]),
     120,
   ],
+  [
+    WINDOW,
+    { teams: { maxDelay: '24h' } },
+    cluster([asks({ [WINDOW]: 'sun' }), workload('db', ['a'], { annotations: { [WINDOW]: '03:00-04:00' } })]),
+    180,
+  ],
+  [
+    WINDOW,
+    { teams: { maxDelay: '24h' } },
+    cluster([asks({ [WINDOW]: '01:00-02:00' }), workload('db', ['a'], { annotations: { [WINDOW]: '04:00-05:00' } })]),
+    240,
+  ],
   ['jobs.nodes', { jobs: { nodes: 1 } }, cluster(workload('batch', ['a'], { kind: 'Job' })), /when its Jobs end/],
   ['jobs.deadline', { jobs: { nodes: 1 } }, cluster(workload('batch', ['a'], { kind: 'Job' }), CLOSED), 360],
   [
@@ -93,6 +105,7 @@ const HOLDS = [
     /when at most 0 are/,
   ],
   ['stages', STAGES, cluster(undefined, { drifted: true }), /dev goes first/, { cluster: 'prod' }],
+  ['stages', STAGES, cluster(undefined, { drifted: true, ...expiringIn(200) }), 50, { cluster: 'prod' }],
 ];
 
 for (const row of HOLDS) testHold(...row);
@@ -180,6 +193,13 @@ test('a team holds an expiring node only until half of the lead is gone', async 
     'a',
   );
   assert.equal(verdict.until, inMinutes(50));
+});
+
+test('a hold that outlasts a claim says when Karpenter deletes it', async () => {
+  const under = async (allow) =>
+    (await governed(cluster(undefined, expiringIn(200)), { windows: [{ allow }] }).explain('a'))[0].message;
+  assert.match(await under('sat'), /lifts at 2026-01-10T00:00:00Z, but Karpenter deletes it at 2026-01-08T03:20:00Z/);
+  assert.match(await under('01:00-02:00'), /lifts at 2026-01-08T01:00:00Z$/);
 });
 
 test('a plan stays within the rates, and takes one canary', async () => {

@@ -20,7 +20,7 @@ function offsetAt(timeZone: string, time: number): number {
   });
 }
 
-type Zoned = Window & { timeZone: string };
+export type Zoned = Window & { timeZone: string };
 
 /** `undefined` if it cannot be read. `timeZone` stands in if it names none. */
 export function windowOf(text: string, timeZone: string): Zoned | undefined {

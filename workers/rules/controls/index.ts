@@ -1,6 +1,7 @@
 // The operator's controls, and which of them are asked at each moment of a removal.
 import type { Blocker } from '../../../protocol/command.ts';
-import { podsToMove, type Case, type Control, type Scene } from './control.ts';
+import { deadlineOf } from '../machines.ts';
+import { podsToMove, timeText, type Case, type Control, type Scene } from './control.ts';
 import { cooldown } from './cooldown.ts';
 import { jobs } from './jobs.ts';
 import { Quotas } from './quotas.ts';
@@ -12,6 +13,14 @@ import { windows } from './windows.ts';
 
 const LASTING = [windows, halts, teams];
 const PASSING = [unsteady, rollouts];
+
+/** Karpenter asks no control before it deletes a claim that has expired. */
+function withDeadline(blocker: Blocker | undefined, { machine, occasion }: Case): Blocker | undefined {
+  if (!blocker || occasion !== 'expired' || machine.claim?.lifetimeMs === undefined) return blocker;
+  const deadline = deadlineOf(machine);
+  if (blocker.until !== undefined && Date.parse(blocker.until) < deadline) return blocker;
+  return { ...blocker, message: `${blocker.message}, but Karpenter deletes it at ${timeText(deadline)} regardless` };
+}
 
 export class Controls {
   readonly scene: Scene;
@@ -28,7 +37,7 @@ export class Controls {
   }
 
   /** Why it may not be chosen. */
-  hold = (about: Case) => this.#first(this.#beforeChoosing, about);
+  hold = (about: Case) => withDeadline(this.#first(this.#beforeChoosing, about), about);
 
   /** Why a node that was chosen has to be given back. One with nothing left to evict may as well go. */
   stop(about: Case): Blocker | undefined {

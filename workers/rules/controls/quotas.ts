@@ -2,7 +2,7 @@
 import type { Blocker } from '../../../protocol/command.ts';
 import type { Machine } from '../machines.ts';
 import { held, HOUR_MS, podsToMove, type Case, type Scene } from './control.ts';
-import { needsCanary, waitForCanary } from './stages.ts';
+import { heldInStage, needsCanary, waitForCanary } from './stages.ts';
 
 /** As many as the ConfigMap keeps. Past that nothing starts, since what is forgotten could be spent twice. */
 export const MOST_CHARGES = 1500;
@@ -34,7 +34,7 @@ export class Quotas {
     const { machine } = about;
     if (!machine.record && needsCanary(this.#scene, about)) {
       const [canary] = this.#accountOf(machine.poolName).drifting;
-      if (canary !== undefined) return waitForCanary(this.#scene, canary);
+      if (canary !== undefined) return heldInStage(about, waitForCanary(this.#scene, canary));
     }
     return hasRates(machine) ? this.#overRate(machine, this.#chargeOf(about, evictions)) : undefined;
   }

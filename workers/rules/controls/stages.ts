@@ -6,6 +6,7 @@ import { hashOf } from '../../../protocol/hash.ts';
 import type { StagedDrift, StageReport } from '../../../protocol/policy/history.ts';
 import { driftOf } from '../drift.ts';
 import type { Machine } from '../machines.ts';
+import { lastCallOf } from '../reasons.ts';
 import { held, perScene, timeText, type Case, type Control, type Scene } from './control.ts';
 
 export type Drift = Pick<StagedDrift, 'template' | 'driftedAt'> & { nodes: string[]; resumedAt: number };
@@ -46,25 +47,37 @@ function stagedDriftOf(scene: Scene, { poolName }: Machine): StagedDrift | undef
 export const ownHalt = ({ pauses }: ClusterState) =>
   pauses.active.find(({ by, only }) => by === 'ebb' && only === 'drifted');
 
-/** To consolidate a drifted node would launch from the same untried template. An empty one needs no launch. */
-const isStaged = ({ state }: Scene, { machine, occasion }: Case) =>
+/** To replace a drifted node for another reason would launch from the same untried template. An empty one needs no launch. */
+const isStaged = ({ state, now }: Scene, { machine, occasion }: Case) =>
   state.policy.stage !== undefined &&
-  (occasion === 'drifted' || occasion === 'underutilized') &&
+  occasion !== 'empty' &&
+  occasion !== 'misplaced' &&
+  now < lastCallOf(machine, occasion) &&
   machine.settings['deprovisioners.drift'] &&
   driftOf(machine) !== undefined;
 
-const wait = (says: string, lifts: string | undefined, until?: number) =>
-  held({ code: 'staged', control: 'stages', says, lifts, until });
+type Wait = { says: string; lifts: string | undefined; until: number };
 
-export const halts: Control = (scene, about) => {
-  if (!isStaged(scene, about)) return undefined;
+const wait = (says: string, lifts: string | undefined, until = Infinity): Wait => ({ says, lifts, until });
+
+export const heldInStage = ({ machine, occasion }: Case, { until, ...why }: Wait): Blocker =>
+  held({ code: 'staged', control: 'stages', ...why, until: Math.min(until, lastCallOf(machine, occasion)) });
+
+const whileStaged =
+  (waitOf: (scene: Scene, about: Case) => Wait | undefined): Control =>
+  (scene, about) => {
+    const why = isStaged(scene, about) ? waitOf(scene, about) : undefined;
+    return why && heldInStage(about, why);
+  };
+
+export const halts = whileStaged((scene) => {
   const own = ownHalt(scene.state);
   if (own) return wait(`the drift is halted: ${own.message}`, 'on `ebb resume`');
   const other = scene.state.tables.stages.get(ONLY)?.find(({ state }) => state === 'halted');
   return other && wait(`the drift is halted in ${other.cluster}: ${other.message}`, 'on `ebb resume` there');
-};
+});
 
-function waitForFleet({ state, mode }: Scene): Blocker | undefined {
+function waitForFleet({ state, mode }: Scene): Wait | undefined {
   const [{ after, first }, heard] = [state.policy.stage!, state.tables.stages.get(ONLY)];
   const awaited = after.length > 0 ? after : first === undefined ? [] : [first];
   if (!heard && mode === 'live') return wait('no word comes from the fleet', 'when a monitor relays it');
@@ -86,17 +99,16 @@ const waitsInFleet = perScene(waitForFleet);
 export const needsCanary = (scene: Scene, about: Case) =>
   isStaged(scene, about) && stagedDriftOf(scene, about.machine)?.phase !== 'rolling';
 
-export function waitForCanary({ state }: Scene, name: string, soakEnds?: number): Blocker {
+export function waitForCanary({ state }: Scene, name: string, soakEnds?: number): Wait {
   const minutes = state.policy.stage!.soakMs / 60_000;
   if (soakEnds === undefined) return wait(`the canary ${name} goes first`, `${minutes} minutes after it has gone`);
   return wait(`the replacement of the canary ${name} is soaking`, undefined, soakEnds);
 }
 
-export const stages: Control = (scene, about) => {
-  if (!isStaged(scene, about)) return undefined;
+export const stages = whileStaged((scene, about) => {
   const [{ first, soakMs }, staged] = [scene.state.policy.stage!, stagedDriftOf(scene, about.machine)];
-  const blocker = waitsInFleet(scene);
-  if (blocker || staged?.phase === 'rolling') return blocker;
+  const inFleet = waitsInFleet(scene);
+  if (inFleet || staged?.phase === 'rolling') return inFleet;
   if (!staged && scene.mode === 'live') return wait('it has only just drifted', 'when the executor has noted it');
   // A change may reach this cluster before it reaches the earlier ones, which would still report all well.
   const from = staged && first !== undefined ? staged.began + soakMs : 0;
@@ -105,7 +117,7 @@ export const stages: Control = (scene, about) => {
   return about.occasion === 'drifted'
     ? undefined
     : wait('it has drifted, and no canary has gone', 'when one has soaked');
-};
+});
 
 /** What the later stages wait on. */
 export function stageReport(scene: Pick<Scene, 'state' | 'machines' | 'history'>): Omit<StageReport, 'cluster'> {

@@ -5,7 +5,7 @@ import type { Occasion } from '../../../protocol/policy/settings.ts';
 import { compareText } from '../../../protocol/selectors.ts';
 import { dueAt, lastCallOf } from '../reasons.ts';
 import { msOf } from '../settings.ts';
-import { isOpen, nextChange, windowOf } from '../timetable.ts';
+import { isOpen, nextChange, windowOf, type Zoned } from '../timetable.ts';
 import { held, OCCASIONS, podsToMove, type Case, type Control } from './control.ts';
 
 /** An annotation that cannot be read was meant to protect its pod, and so opts it out of everything. */
@@ -25,10 +25,28 @@ function optOutOf({ shape: { wishes } }: PodFact, occasion: Occasion) {
     : undefined;
 }
 
+const fallsDue = (occasion: Occasion) => occasion === 'expired' || occasion === 'drifted';
+
 /** The delay counts from when the node fell due. A saving never falls due, so there it counts from `otherwise`. */
 function latest({ machine, occasion }: Case, otherwise: number): number {
-  const since = occasion === 'expired' || occasion === 'drifted' ? dueAt(machine, occasion) : otherwise;
+  const since = fallsDue(occasion) ? dueAt(machine, occasion) : otherwise;
   return Math.min(since + msOf(machine.settings['teams.maxDelay']), lastCallOf(machine, occasion));
+}
+
+type Wish = { key: string; text: string; window: Zoned };
+
+/** When all are next open at once. */
+function opensAt(wishes: Wish[], now: number): number {
+  const each = [...new Map(wishes.map(({ text, window }) => [text, window])).values()];
+  return isOpen({ each }, now) ? now : nextChange({ each }, now);
+}
+
+/** A window that would hold the node past the limit is passed over, and takes no other pod's with it. */
+function metBy(limit: number, wishes: Wish[], now: number): Wish[] {
+  if (opensAt(wishes, now) <= limit) return wishes;
+  const met: Wish[] = [];
+  for (const wish of wishes) if (opensAt([...met, wish], now) <= limit) met.push(wish);
+  return met;
 }
 
 export const teams: Control = (scene, about) => {
@@ -43,17 +61,19 @@ export const teams: Control = (scene, about) => {
       return held({ ...optOut, code: 'team', says: `${pod.key} ${optOut.says}`, pod: pod.key, until });
   }
 
-  const windows = pods.flatMap(({ key, shape: { wishes } }) => {
-    const window = wishes!.window && windowOf(wishes!.window, about.machine.settings.timeZone);
-    return window ? [{ key, text: wishes!.window!, window }] : [];
+  const asked = pods.flatMap(({ key, shape }) => {
+    const text = shape.wishes!.window;
+    const window = text && windowOf(text, about.machine.settings.timeZone);
+    return window ? [{ key, text, window }] : [];
   });
-  const closed = windows.find(({ window }) => !isOpen({ each: [window] }, now));
+  const limit = latest(about, now);
+  if (now >= limit) return undefined;
+  const wishes = fallsDue(about.occasion) ? asked : metBy(limit, asked, now);
+  const closed = wishes.find(({ window }) => !isOpen({ each: [window] }, now));
   if (!closed) return undefined;
-  const each = [...new Map(windows.map(({ text, window }) => [text, window])).values()];
-  const [opens, limit] = [nextChange({ each }, now), latest(about, now)];
-  const isDue = about.occasion === 'expired' || about.occasion === 'drifted';
-  if (isDue ? now >= limit : opens > limit) return undefined;
-  const others = each.length > 1 ? ', and the other pods have windows of their own' : '';
+  const others = wishes.some(({ text }) => text !== closed.text)
+    ? ', and the other pods have windows of their own'
+    : '';
   const says = `${closed.key} may be moved only ${closed.text}${others}`;
-  return held({ code: 'team', control: WINDOW, says, pod: closed.key, until: Math.min(opens, limit) });
+  return held({ code: 'team', control: WINDOW, says, pod: closed.key, until: Math.min(opensAt(wishes, now), limit) });
 };
