@@ -19,8 +19,8 @@ export class Relay {
   async serve({ cluster, bus, clock, signal }: MonitorOptions): Promise<void> {
     for await (const _ of bus.subscribe(subjects.stage(cluster), { signal, limit: 1 })) {
       if (this.#listeningSince === undefined) void this.#listen(bus, clock);
-      // Until all have had time to speak, a halt could be missing.
-      if (clock.now() - this.#listeningSince! > STAGE_MS.every)
+      // A halt could be missing until all have had time to speak, and for good if NATS refuses it the fleet's reports.
+      if (clock.now() - this.#listeningSince! > STAGE_MS.every && this.#heard.has(cluster))
         bus.publish(subjects.stages(cluster), { clusters: this.#current(clock.now()) });
       await clock.sleep(STAGE_MS.every / 2, signal);
     }

@@ -20,10 +20,10 @@ test.before(() => nats.start(['eu', 'us']));
 test.after(() => nats.scope.close());
 
 const of = (cluster: string, topics: string) => topics.split(' ').map((topic) => `ebb.v1.${cluster}.${topic}`);
-const INGEST = 'ingest.snapshot ingest.presence ingest.inventory ingest.health';
+const INGEST = 'ingest.snapshot ingest.presence ingest.inventory ingest.health ingest.stage';
 const EXECUTOR = 'executor.decision executor.progress executor.report';
-const SELECTORS = 'selectors.proposal selectors.presence selectors.standing';
-const MONITOR = 'monitor.status monitor.presence';
+const SELECTORS = 'selectors.proposal selectors.presence selectors.standing selectors.misplaced';
+const MONITOR = 'monitor.status monitor.stages monitor.presence';
 const EVERY_TOPIC = `${INGEST} ${EXECUTOR} ${SELECTORS} ${MONITOR} ask.snapshot ask.nodes ask.pause ask.status`;
 const CREATE = '$JS.API.STREAM.CREATE.EBB_DECISIONS';
 const REPLAY = '$JS.API.CONSUMER.CREATE.EBB_DECISIONS';
@@ -40,7 +40,7 @@ const SUBSCRIPTIONS = [
   '$JS.>',
 ];
 
-const REPORTS = `ingest.inventory ingest.health ${EXECUTOR} selectors.standing monitor.status`;
+const REPORTS = `ingest.inventory ingest.health ingest.stage ${EXECUTOR} selectors.standing monitor.status monitor.stages`;
 const anywhere = (topics: string) => [...everywhere(topics), ...of('*', topics)];
 const VIEWER = {
   publish: [...everywhere('ask.nodes'), 'ebb.v1._all.ask.status', REPLAY, '$SRV.PING'],
@@ -50,7 +50,10 @@ const VIEWER = {
 const ALLOWED = {
   eu: {
     publish: of('eu', `${INGEST} ${EXECUTOR} ask.snapshot`),
-    subscribe: of('eu', `${INGEST} ${EXECUTOR} ${SELECTORS} monitor.status ask.snapshot ask.nodes ask.pause`),
+    subscribe: of(
+      'eu',
+      `${INGEST} ${EXECUTOR} ${SELECTORS} monitor.status monitor.stages ask.snapshot ask.nodes ask.pause`,
+    ),
   },
   selectors: {
     publish: everywhere(`${SELECTORS} ask.snapshot`),

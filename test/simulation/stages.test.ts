@@ -3,6 +3,8 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { machine, pool, workload } from '../support/objects.ts';
 import { nameOf } from './cluster/read.ts';
+import { CATALOG } from './scenario.ts';
+import { Simulation } from './simulation.ts';
 import { isClean, MINUTE, nodeNames, SECOND, simulate, until, writesOf } from './support.ts';
 
 const OLD = ['a', 'b', 'c'];
@@ -73,6 +75,20 @@ test('silence means wait', async () => {
   await dev.run(2 * MINUTE);
   assert.deepEqual(touches(eu), []);
   await until(dev, 2 * MINUTE, () => oldLeft(eu) < 3);
+});
+
+test('a monitor that may hear only its own cluster does not pass for the fleet', async () => {
+  const objects = [pool(), machine('a', { drifted: true }), workload('web', ['a'])];
+  const dev = new Simulation({ objects, name: 'dev', config, catalog: CATALOG });
+  const { nats } = dev.fleet;
+  const busOf = nats.busOf.bind(nats);
+  nats.busOf = (process) => {
+    const bus = busOf(process);
+    const subscribe = ({ name }, options) => bus.subscribe({ name: name.replace('*', 'refused') }, options);
+    return process.role === 'monitor' ? { ...bus, subscribe } : bus;
+  };
+  await dev.start().run(MINUTE);
+  assert.deepEqual(touches(dev), []);
 });
 
 test('a halt in one cluster stops the others of its stage', async () => {
