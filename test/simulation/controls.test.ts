@@ -9,13 +9,12 @@ import { nameOf, setConditions } from './cluster/read.ts';
 import { LIFTED, prefersGold, rollingOut, softlySpread } from './policies.ts';
 import { CATALOG } from './scenario.ts';
 import { Simulation } from './simulation.ts';
-import { beforeTaint, isClean, MINUTE, nodeNames, outcomes, SECOND, simulate, until, writesOf } from './support.ts';
+import { beforeTaint, evictions, isClean, MINUTE, nodeNames, outcomes, SECOND, simulate, until } from './support.ts';
 
 /** But for the control, `a` would go at once and its pods move to `b`. */
 const cluster = (pods = workload('web', ['a']), a = {}) => [pool(), machine('a', a), machine('b'), anchor('b'), pods];
 const JUST_CHANGED = { lastPodEventAt: new Date(NOW).toISOString() };
 const has = (simulation, name) => nodeNames(simulation).includes(name);
-const evictions = (simulation) => writesOf(simulation, 'evict', 'pods');
 const secondsAt = ({ at }) => (at - NOW) / SECOND;
 const reload = (config) => (simulation) => simulation.reload(config);
 const remove =
@@ -92,6 +91,13 @@ for (const [control, [config, objects, lift]] of Object.entries(HOLDS)) {
   });
 }
 
+/** The invariants go by `config`, and ebb by `obeyed`. */
+function disobedient(objects, config, obeyed = LIFTED) {
+  const simulation = new Simulation({ objects, config, catalog: CATALOG, settings: { provisionMs: Infinity } });
+  simulation.fleet.configure(obeyed);
+  return simulation;
+}
+
 test('the invariants catch an ebb that ignores the file', async () => {
   const drifted = [
     pool(),
@@ -108,11 +114,40 @@ test('the invariants catch an ebb that ignores the file', async () => {
       [pool('default', { budgets: [{ nodes: '1' }] }), drifted.slice(1)],
     ],
   ];
-  for (const [config, objects] of cases) {
-    const simulation = new Simulation({ objects, config, catalog: CATALOG, settings: { provisionMs: Infinity } });
-    simulation.fleet.configure(LIFTED);
-    await assert.rejects(simulation.start().run(MINUTE - SECOND), /control /, JSON.stringify(config));
-  }
+  for (const [config, objects] of cases)
+    await assert.rejects(
+      disobedient(objects, config)
+        .start()
+        .run(MINUTE - SECOND),
+      /control /,
+      JSON.stringify(config),
+    );
+});
+
+test("the invariants catch an ebb that ignores the Jobs' cap, a window for misplaced pods, a stage or a cooldown", async () => {
+  const jobs = (nodes) => ({ jobs: { nodes, deadline: '1h' } });
+  const roomy = [jobsOn(['a', 'c']), machine('d'), anchor('d')];
+  await assert.rejects(disobedient(roomy, jobs(1), jobs(2)).start().run(MINUTE), /control jobs.nodes/);
+
+  const on = { deprovisioners: { misplacement: true, consolidation: false } };
+  const astray = cluster(workload('web', ['a'], { spec: { nodeSelector: { [ZONE]: 'zone-a' } } }), { zone: 'zone-b' });
+  const shut = { ...on, windows: [{ allow: '12:00-13:00' }] };
+  await assert.rejects(
+    disobedient(astray, shut, on).start().run(MINUTE),
+    /control windows: a was evicted as misplaced/,
+  );
+
+  const stages = [{ clusters: ['earlier'], soak: '1m' }];
+  const early = disobedient(cluster(undefined, { drifted: true }), { stages });
+  early.earlierStage.say('rolling');
+  await early.run(10 * SECOND);
+  await assert.rejects(early.start().run(MINUTE), /control stages.earlier/);
+
+  const hasty = disobedient([cluster(workload('web', ['a', 'c'])), machine('c'), anchor('c')], { cooldown: '2m' });
+  await hasty.start().run(20 * SECOND);
+  hasty.store.remove(hasty.store.get('replicasets', 'anchor-c'));
+  remove('anchor-c-0')(hasty);
+  await assert.rejects(hasty.run(MINUTE), /control cooldown/);
 });
 
 test('a window that closes ends a drain, and the node is given back', async () => {

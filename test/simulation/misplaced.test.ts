@@ -6,9 +6,8 @@ import { anchor } from '../planner/support.ts';
 import { machine, pool, workload } from '../support/objects.ts';
 import { isHealthy, podsOf } from './cluster/read.ts';
 import { prefersGold } from './policies.ts';
-import { MINUTE, SECOND, simulate, writesOf } from './support.ts';
+import { evictions, MINUTE, SECOND, simulate } from './support.ts';
 
-const evictions = (simulation) => writesOf(simulation, 'evict', 'pods');
 const homesOf = ({ store }, name) =>
   podsOf(store, name)
     .filter(isHealthy)
