@@ -38,7 +38,7 @@ const HANDLERS: { [Name in keyof Tasks]: Handler<Name> } = {
 const HINT_GENERATION_MS = 30_000;
 
 /** A loaded cluster is many times the size of its snapshot, so those that were asked about longest ago are dropped. */
-const MOST_CLUSTERS = 4;
+const MOST_CLUSTERS = 2;
 
 type Kept = { reader: SnapshotReader; hints: Hints; rotatedAt: number; footing?: Footing };
 

@@ -25,6 +25,8 @@ import { shareStages } from './stages.ts';
 const BATCH_MS = 50;
 /** Each frame costs every role a little. With many clusters, those in which nothing is under way send fewer. */
 const CALM_BATCH_MS = 500;
+/** A large page outlives the young generation, and collecting it then means marking every other cluster too. */
+const SMALL_PAGE = 200;
 /** Watches break and mend all the time. Only a doubt that lasts is worth a line in the log. */
 const WARN_AFTER_MS = 3000;
 
@@ -66,8 +68,9 @@ class Ingest {
     const { cluster, kube, bus, clock, namespace, catalog, policy } = options;
     this.#options = options;
     this.#feed = new Feed(cluster, bus, clock);
+    const pageSize = options.isCrowded?.() ? SMALL_PAGE : undefined;
     this.#reflectors = KIND_NAMES.map(
-      (kind) => new Reflector(kube, clock, sourceOf(kind, namespace), this.#ledger.sinkFor(kind)),
+      (kind) => new Reflector(kube, clock, { ...sourceOf(kind, namespace), pageSize }, this.#ledger.sinkFor(kind)),
     );
     this.#ledger.write({ table: 'catalog', key: ONLY, fact: catalog });
     this.#ledger.write({ table: 'departures', key: ONLY, fact: clock.now() });

@@ -7,8 +7,12 @@ import { keyOf, KIND_NAMES, KINDS, type KindName } from '../../protocol/kubernet
 import { InvalidObject } from '../../protocol/kubernetes/parse.ts';
 import { Reducer } from '../../protocol/reduce/reducer.ts';
 import { groupOf } from '../../workers/rules/machines.ts';
+import { ShapeTable } from '../../protocol/reduce/shape-table.ts';
 import { needsEviction } from '../../workers/rules/vetoes.ts';
 import type { Sink } from '../kubernetes/reflector.ts';
+
+/** A list is in order of name, so a controller's pods come together. Remembering more would only cost memory. */
+const RECENT_CONTROLLERS = 16;
 
 const Named = z.object({ metadata: z.object({ name: z.string(), namespace: z.string().optional() }) });
 
@@ -17,7 +21,7 @@ type Entry = Change | { key: string; unreadable: string };
 
 export class Ledger {
   readonly state = new ClusterState();
-  readonly #reducer = new Reducer();
+  readonly #reducer = new Reducer(new ShapeTable(RECENT_CONTROLLERS));
   readonly #listed = new Set<KindName>();
   readonly #unreadable = new Map<KindName, Map<string, string>>();
   readonly #unsent = new Map<string, Change>();

@@ -7,6 +7,7 @@ export type Source = Collection &
   Selection & {
     /** A custom resource, whose definition may not be installed. */
     optional?: boolean;
+    pageSize?: number;
   };
 
 /**
@@ -19,12 +20,12 @@ export async function listAll<Item>(
   digest: (object: unknown) => Item,
   signal?: AbortSignal,
 ): Promise<{ items: Item[]; resourceVersion?: string }> {
-  const { labelSelector, fieldSelector } = source;
+  const { labelSelector, fieldSelector, pageSize } = source;
   for (let attempt = 1; ; attempt++) {
     const items: Item[] = [];
     let resourceVersion;
     try {
-      for await (const page of kube.list(source, { labelSelector, fieldSelector, signal })) {
+      for await (const page of kube.list(source, { labelSelector, fieldSelector, pageSize, signal })) {
         for (const object of page.items) items.push(digest(object));
         resourceVersion = page.resourceVersion;
       }

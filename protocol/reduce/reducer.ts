@@ -40,7 +40,11 @@ const REDUCERS: { [Name in KindName]: (object: Stripped<Name>, shapes: ShapeTabl
 
 /** Turns the objects of one cluster into facts. Pods that schedule alike come out sharing one shape. */
 export class Reducer {
-  readonly #shapes = new ShapeTable();
+  readonly #shapes: ShapeTable;
+
+  constructor(shapes = new ShapeTable()) {
+    this.#shapes = shapes;
+  }
 
   /** The change has no `fact` if the object no longer matters, as with a finished pod. Throws `InvalidObject`. */
   reduce<Name extends KindName>(kind: Name, raw: unknown): Change {

@@ -1,19 +1,23 @@
+import { hash } from 'node:crypto';
 import type { PodShape } from '../cluster/scheduling.ts';
 import { Memo } from '../memo.ts';
 import { isSame } from '../same.ts';
 import { shapeOf, type ShapeSource } from './shape.ts';
 
-const RECENT_CONTROLLERS = 20_000;
 const RECENT_SOURCES_PER_CONTROLLER = 3;
 
 /** Gives equal shapes as one object. A shape is forgotten once nothing else holds it. */
 export class ShapeTable {
   // The pods of one controller mostly have equal sources, so only the first is worked out.
-  readonly #recent = new Memo<string, { source: ShapeSource; shape: PodShape }[]>(RECENT_CONTROLLERS);
+  readonly #recent: Memo<string, { source: ShapeSource; shape: PodShape }[]>;
   readonly #byContent = new Map<string, WeakRef<PodShape>>();
   readonly #collected = new FinalizationRegistry<string>((content) => {
     if (!this.#byContent.get(content)?.deref()) this.#byContent.delete(content);
   });
+
+  constructor(recentControllers = 20_000) {
+    this.#recent = new Memo(recentControllers);
+  }
 
   get size(): number {
     return this.#byContent.size;
@@ -29,7 +33,7 @@ export class ShapeTable {
   }
 
   #intern(shape: PodShape): PodShape {
-    const content = JSON.stringify(shape);
+    const content = hash('sha256', JSON.stringify(shape), 'base64');
     const known = this.#byContent.get(content)?.deref();
     if (known) return known;
     this.#byContent.set(content, new WeakRef(shape));
