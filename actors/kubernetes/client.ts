@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
@@ -162,7 +161,7 @@ export function clientFor(context: Context, clock: Clock): Connection {
       await transport.send({ ...request, timeoutMs, signal }, async (input: Readable) => {
         try {
           options.onOpen();
-          for await (const line of createInterface({ input })) {
+          for await (const line of linesOf(input)) {
             const { type, object } = parse(EventLine, line);
             if (type === 'ERROR') {
               const status = Status.parse(object);
@@ -176,6 +175,18 @@ export function clientFor(context: Context, clock: Clock): Connection {
       });
     },
   };
+}
+
+/** readline's iterator takes 32 KB of queues for each watch, and a fleet has thousands. */
+async function* linesOf(input: Readable): AsyncIterable<string> {
+  let rest = '';
+  for await (const chunk of input.setEncoding('utf8') as AsyncIterable<string>) {
+    const lines = chunk.split('\n');
+    lines[0] = rest + lines[0]!;
+    rest = lines.pop()!;
+    yield* lines;
+  }
+  if (rest) yield rest;
 }
 
 /** By the names that RBAC gives the verbs. */

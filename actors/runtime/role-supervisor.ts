@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Role } from '../../protocol/events.ts';
 import type { Context } from '../kubernetes/kubeconfig.ts';
 import { CLEAN_UP_MS, REPORT_EVERY_MS, type Assignment, type Report } from './assignment.ts';
+import { LEAN_MALLOC, v8FlagsOf } from './footprint.ts';
 import type { Log } from './log.ts';
 import { supervise, type Supervised } from './supervisor.ts';
 
@@ -14,11 +15,6 @@ const ENTRY = new URL(`role-process${extname(import.meta.url)}`, import.meta.url
  * start again, but by then an executor has lost its Leases anyway. Ticks, unlike time, stop when we do.
  */
 const hungAfterTicks = (role: Role) => (role === 'executor' ? 20 : 90);
-const YOUNG_MIB: Record<Role, number> = { ingest: 16, selectors: 8, executor: 4, monitor: 2 };
-/** Where memory is plentiful V8 lets a heap grow fourfold before it collects, and nearly all of that is garbage. */
-const leanHeap = (role: Role) => ['--heap-growing-percent=20', `--max-semi-space-size=${YOUNG_MIB[role]}`];
-/** Otherwise glibc keeps for good whatever the largest pages of a list once took. */
-const LEAN_MALLOC = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '262144' };
 const IDLE: Report = { running: [], lockedOut: [] };
 
 export class RoleProcess {
@@ -65,7 +61,7 @@ export class RoleProcess {
     // The argument only labels the process in `ps`.
     const child = (this.#child = fork(ENTRY, [this.#assignment.role], {
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-      execArgv: [...process.execArgv, ...leanHeap(this.#assignment.role)],
+      execArgv: [...process.execArgv, ...v8FlagsOf(this.#assignment.role)],
       env: { ...LEAN_MALLOC, ...process.env },
       serialization: 'advanced',
     }));

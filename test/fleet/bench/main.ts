@@ -105,15 +105,15 @@ const usages = [new Usage(ebb.pid), new Usage(nats.pid)];
 const startedAt = performance.now();
 const elapsed = () => (performance.now() - startedAt) / 1000;
 
-// A cluster starts to change once it has its first plan. Their changes are spread evenly over time.
+// Changes begin once every cluster has its first plan, and are spread evenly over time.
+let warm = false;
 [...clusters.values()].forEach((cluster, index) => {
-  const begin = () => setInterval(() => cluster.ready && cluster.churn.change(), CHANGE_EVERY_MS);
+  const begin = () => setInterval(() => warm && cluster.churn.change(), CHANGE_EVERY_MS);
   setTimeout(begin, (index * CHANGE_EVERY_MS) / count);
 });
-const allReady = () => [...clusters.values()].every(({ ready }) => ready);
 let turn = 0;
 setInterval(() => {
-  if (!allReady()) return;
+  if (!warm) return;
   const name = `empty-${turn}`;
   emptySince.set(name, performance.now());
   for (const [plural, object] of emptyNode(name)) clusters.get(`c${turn % count}`).mock.put(plural, object);
@@ -135,6 +135,7 @@ while (elapsed() < seconds && ebb.exitCode === null) {
     load: Number(loadavg()[0].toFixed(1)),
   };
   samples.push(sample);
+  warm = sample.planned === count;
   console.error(JSON.stringify({ ...sample, processes: usages[0].processes }));
 }
 
