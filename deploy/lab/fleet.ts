@@ -8,7 +8,7 @@ import type { Lab } from './lab.ts';
 import { program } from './programs.ts';
 import type { Scope } from './scope.ts';
 
-export const EBB = fileURLToPath(new URL('../../dist/actors/cli/main.js', import.meta.url));
+export const EBB = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 
 /** A PATH on which `ebb run` finds `nats-server`. */
 export const pathWithNats = () => [dirname(program('nats-server')), process.env.PATH].join(delimiter);
