@@ -7,8 +7,6 @@ const YOUNG_MIB: Record<Role, number> = { ingest: 16, selectors: 8, executor: 4,
 export const v8FlagsOf = (role: Role) => [
   '--heap-growing-percent=20',
   `--max-semi-space-size=${YOUNG_MIB[role]}`,
-  // Its facts are scattered among the objects that they were reduced from.
-  ...(role === 'ingest' ? ['--compact-on-every-full-gc'] : []),
   // As many helper threads as there are spare cores: more only wait for each other.
   ...(role === 'selectors' ? [] : ['--v8-pool-size=0']),
 ];
