@@ -56,7 +56,9 @@ export const POOL_SETTINGS = {
   'rates.nodesPerHour': orNone(number(0, 1000)).describe('The most nodes drained in any hour'),
   'rates.evictionsPerHour': orNone(number(0, 1_000_000)).describe('The most pods evicted in any hour'),
   'saving.percent': number(10, 100, { unit: '%' }).describe('The least share of its price that a node must save'),
-  'saving.monthly': number(0, 1_000_000, { unit: '$', whole: false }).describe('The least that it must save, in the currency of the prices'),
+  'saving.monthly': number(0, 1_000_000, { unit: '$', whole: false }).describe(
+    'The least that it must save, in the currency of the prices',
+  ),
   cooldown: duration('0s', `${LONGEST_COOLDOWN_HOURS}h`).describe('Before a workload is moved again to save'),
   'wait.empty': duration().describe('With no change to its pods, before an empty node goes'),
   'wait.underutilized': duration().describe('With no change to its pods, before an underused node goes'),

@@ -10,7 +10,15 @@ export const MINUTE = 60_000;
 
 export function viewOf(state, { now = NOW, memory = EMPTY_MEMORY } = {}) {
   const unseen = new Unseen({ now: () => now }, undefined, undefined);
-  return new View({ state, pods: new PodIndex(state), unseen, memory, pauses: state.pauses, discarding: new Set(), now });
+  return new View({
+    state,
+    pods: new PodIndex(state),
+    unseen,
+    memory,
+    pauses: state.pauses,
+    discarding: new Set(),
+    now,
+  });
 }
 
 export const launch = (name, fields = {}) => ({
