@@ -108,7 +108,7 @@ test('StatefulSet pods under maxUnavailable 1 go in turn, and the node outlives 
   );
   for (const name of ['db-0', 'db-1'])
     lab.assertOrder(lab.event('DELETED', 'Pod', name), lab.event('EVICTED', 'NodeClaim', 'old'));
-  await lab.until(() => fleet.reports.at(-1).forecast.hits === 2);
+  await lab.until(() => fleet.reports.at(-1).forecast.hits === 2 && fleet.progress.at(-1).outcome);
   assert.deepEqual(
     fleet.progress.map(({ phase, outcome }) => phase ?? outcome),
     ['waiting', 'draining', 'deleting', 'removed'],
