@@ -19,6 +19,9 @@ const SETTLE_MS = 5000;
 const isUnschedulable = (pod: Pod) =>
   !pod.spec.nodeName && !pod.metadata.deletionTimestamp && conditionOf(pod, 'PodScheduled')?.reason === 'Unschedulable';
 
+const hardestFirst = (a: PodShape, b: PodShape) =>
+  b.antiAffinity.length - a.antiAffinity.length || (b.requests.cpu ?? 0) - (a.requests.cpu ?? 0);
+
 export class Provisioner {
   readonly #simulation: Simulation;
   readonly #reducer = new Reducer();
@@ -53,7 +56,7 @@ export class Provisioner {
       .map((pod) => this.#shapeOf(pod));
     const pools = this.#simulation.world.pools.all().sort((a, b) => (b.spec.weight ?? 0) - (a.spec.weight ?? 0));
 
-    for (const shape of pending.sort((a, b) => (b.requests.cpu ?? 0) - (a.requests.cpu ?? 0))) {
+    for (const shape of pending.sort(hardestFirst)) {
       if (shape.role !== 'workload') continue;
       const need = await this.#need(shape, bins);
       if (bins.some((bin) => add(bin, need, daemons))) continue;
