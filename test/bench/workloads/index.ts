@@ -1,12 +1,13 @@
 import { GPU, kwokType, type Machine } from '../../../deploy/lab/catalog.ts';
 import type { KubeObject } from '../../../deploy/lab/objects.ts';
 import { render } from '../../../deploy/lab/scenario/render.ts';
-import type { AppSpec, PoolSpec } from '../../../deploy/lab/scenario/spec.ts';
+import type { AppSpec } from '../../../deploy/lab/scenario/spec.ts';
 import { INSTANCE_TYPE, NODE_POOL } from '../../../protocol/names.ts';
 import { traceMachines, tracePods } from './alibaba.ts';
 import { DAEMONS, fill, type Group, type Wish } from './fill.ts';
 import { CPU_MACHINES, GPU_MACHINES, midSized, withSpotPrices } from './machines.ts';
 import { Random } from './random.ts';
+import { services } from './services.ts';
 
 /** A ReplicaSet is scaled, this many seconds into the race. */
 export type Scaling = { at: number; app: string; replicas: number };
@@ -20,39 +21,18 @@ export type Workload = {
 export type Parameters = { nodes: number; seed: number; seconds: number };
 
 /** `shrinks`: every app lost some of its replicas before the race. `swings`: replicas change during it. */
-type Recipe = { groups: Group[]; machines: Machine[]; shrinks?: boolean; swings?: boolean };
+type Recipe = { groups: Group[]; machines: Machine[]; shrinks?: boolean; swings?: boolean; full?: number };
+export type Recipes = Record<string, (nodes: number, random: Random) => Recipe>;
 
 const FULL = 0.85;
 const SWING = { periodS: 600, stepS: 30, depth: 0.4 };
-
-function service(nodes: number, random: Random): Wish {
-  const milliCpu = random.pick([100, 200, 250, 500, 500, 750, 1000, 1500, 2000, 3000]);
-  const rule = random.pick([undefined, undefined, undefined, 'zone-spread', 'soft-spread', 'one-per-node'] as const);
-  const count = Math.ceil(60 ** random.between(0, 1));
-  return {
-    milliCpu,
-    memoryMib: milliCpu * random.pick([1, 2, 3, 4, 4, 8]),
-    rule,
-    count: rule === 'one-per-node' ? Math.min(count, Math.ceil(nodes / 8)) : count,
-    maxUnavailable: random.chance(0.4) ? random.pick([1, 2, '20%']) : undefined,
-  };
-}
-
-export function services(
-  count: number,
-  random: Random,
-  pool: PoolSpec = { name: 'default' },
-  wish: () => Partial<Wish> = () => ({}),
-): Group {
-  return { pool, count, machines: midSized(CPU_MACHINES), wish: () => ({ ...service(count, random), ...wish() }) };
-}
 
 const only = (machines: Machine[]) => [
   { key: INSTANCE_TYPE, operator: 'In', values: machines.map(({ name }) => name) },
 ];
 const part = (nodes: number, share: number) => Math.max(1, Math.round(nodes * share));
 
-const RECIPES: Record<string, (nodes: number, random: Random) => Recipe> = {
+export const RECIPES: Recipes = {
   'scale-in': (nodes, random) => ({ machines: CPU_MACHINES, groups: [services(nodes, random)], shrinks: true }),
 
   drift: (nodes, random) => ({
@@ -130,10 +110,10 @@ function swing({ name, replicas: { length } }: AppSpec, seconds: number, random:
   return scalings;
 }
 
-export function generate(name: string, { nodes, seed, seconds }: Parameters): Workload {
+export function generate(name: string, { nodes, seed, seconds }: Parameters, recipes = RECIPES): Workload {
   const random = new Random(`${name} ${seed}`);
-  const { groups, machines, shrinks, swings } = RECIPES[name]!(nodes, random);
-  const filled = groups.map((group) => fill(group, FULL, random));
+  const { groups, machines, shrinks, swings, full = FULL } = recipes[name]!(nodes, random);
+  const filled = groups.map((group) => fill(group, full, random));
   const apps = filled.flatMap((group) => group.apps);
   if (shrinks)
     for (const { replicas } of apps) replicas.splice(Math.ceil(replicas.length * random.between(0.15, 0.75)));

@@ -34,6 +34,7 @@ function matcher(query: URLSearchParams, namespace?: string) {
 export class MockCluster {
   readonly #tables = new Map();
   #version = 1;
+  writesBesideLease = 0;
 
   /** `objects` are pairs of a plural and an object. */
   constructor(objects) {
@@ -62,6 +63,7 @@ export class MockCluster {
       const query = url.searchParams;
       return query.has('watch') ? this.#watch(plural, query, response) : this.#list(plural, query, namespace, response);
     }
+    if (method !== 'GET' && plural !== 'leases') this.writesBesideLease++;
     const body = method === 'GET' ? undefined : await json(request);
     if (method === 'POST')
       return answer(201, this.put(plural, merged(body, { metadata: namespace ? { namespace } : {} })));

@@ -5,21 +5,16 @@ import { renderMachine } from '../../../deploy/lab/scenario/machines.ts';
 import { render } from '../../../deploy/lab/scenario/render.ts';
 import { ADOPTED } from '../../../protocol/names.ts';
 import { DAEMONS, fill } from '../../bench/workloads/fill.ts';
-import { services } from '../../bench/workloads/index.ts';
+import { lifelike } from '../../bench/workloads/lifelike.ts';
 import { CPU_MACHINES } from '../../bench/workloads/machines.ts';
 import { Random } from '../../bench/workloads/random.ts';
+import { services } from '../../bench/workloads/services.ts';
 
 export const catalog = CPU_MACHINES.map(kwokType);
 const machines = CPU_MACHINES.filter(({ name }) => /^general-new-(8|16)$/.test(name));
 
-/** A real pod is some 5 KB, most of which ebb reads only to drop. */
-const managedFields = ['kube-controller-manager', 'kubelet'].map((manager) => ({
-  manager,
-  fieldsV1: Object.fromEntries(Array.from({ length: 50 }, (_, at) => [`f:field-${at}`, { '.': {}, 'f:value': {} }])),
-}));
-
 function stored(object) {
-  const metadata = { ...object.metadata, resourceVersion: '1', ...(object.kind === 'Pod' && { managedFields }) };
+  const metadata = { ...lifelike(object).metadata, resourceVersion: '1' };
   return [collectionOf(object.kind).plural, { ...object, metadata }];
 }
 
@@ -35,12 +30,12 @@ function topUp(node, apps) {
   return { name: `lone-${node.name}`, ...size, replicas: [node] };
 }
 
-/** Objects come as pairs with their plural. */
-export function scenario(nodes: number) {
+/** Objects come as pairs with their plural. `wish` is laid over every app. */
+export function scenario(nodes: number, wish = {}) {
   const random = new Random('fleet');
   const usual = services(nodes, random);
   const fitting = (wish) => ({ ...wish, memoryMib: Math.min(wish.memoryMib, 3 * wish.milliCpu) });
-  const group = { ...usual, machines, wish: () => fitting(usual.wish()) };
+  const group = { ...usual, machines, wish: () => fitting({ ...usual.wish(), ...wish }) };
   const filled = fill(group, 0.85, random);
   const apps = [...filled.apps, ...filled.nodes.map((node) => topUp(node, filled.apps))];
   const [pool, ...rest] = render({ pools: [group.pool], nodes: filled.nodes, apps, daemons: DAEMONS });
