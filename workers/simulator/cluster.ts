@@ -4,7 +4,7 @@ import type { PodShape, Taint } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import { CORDON_TAINT } from '../../protocol/names.ts';
 import { Classes } from './classes.ts';
-import { Counter, Scope, Topology } from './counters.ts';
+import { Counter, Topology, type Scope } from './counters.ts';
 import type { Demand, NodeSpec, PodClass, SimNode, SimPod } from './model.ts';
 import { OpenNodes } from './open-nodes.ts';
 import { Placements, type Placement } from './placement.ts';
@@ -42,7 +42,6 @@ export class Cluster {
   imagesVersion = 0;
 
   readonly #topologies = new Map<string, Topology>();
-  readonly #scopes = new Map<string, Scope>();
   readonly #counters = new Map<string, Counter>();
   /** What is done before the first checkpoint cannot be undone, and so costs no log. */
   #undo: (() => void)[] | undefined;
@@ -138,9 +137,8 @@ export class Cluster {
     this.nodes.push(node);
     if (images.length > 0) this.imagesVersion++;
     for (const topology of this.#topologies.values()) topology.meet(node);
-    for (const scope of this.#scopes.values()) scope.enter(node);
     this.#undo?.push(() => {
-      for (const scope of this.#scopes.values()) scope.leave(node);
+      for (const topology of this.#topologies.values()) topology.unmeet(node);
       this.nodes.pop();
     });
     this.reopen(node);
@@ -161,12 +159,9 @@ export class Cluster {
 
   #alter(node: SimNode, change: Pick<SimNode, 'present' | 'taints' | 'kind'>): void {
     const apply = ({ present, taints, kind }: typeof change) => {
-      [node.present, node.taints, node.kind] = [present, taints, kind];
-      const scopes = [...this.#scopes.values()].filter((scope) => scope.isOutOfDate(node));
-      if (scopes.length === 0) return;
+      // Whether a spread constraint counts its pods may change with it.
       for (const pod of node.pods) this.#count(pod, node, -1);
-      for (const scope of scopes) scope.leave(node);
-      for (const scope of scopes) scope.enter(node);
+      [node.present, node.taints, node.kind] = [present, taints, kind];
       for (const pod of node.pods) this.#count(pod, node, 1);
     };
     const before = { present: node.present, taints: node.taints, kind: node.kind };
@@ -233,16 +228,6 @@ export class Cluster {
       for (const node of this.nodes) topology.meet(node);
     }
     return topology;
-  }
-
-  /** Callers that give the same `id` share one scope. */
-  scope(id: string, key: string, covers: (node: SimNode) => boolean): Scope {
-    let scope = this.#scopes.get(id);
-    if (!scope) {
-      this.#scopes.set(id, (scope = new Scope(this.topology(key), covers)));
-      for (const node of this.nodes) scope.enter(node);
-    }
-    return scope;
   }
 
   /** Callers that give the same `id` share one counter, which is kept current from then on. */

@@ -15,6 +15,8 @@ export class Topology {
   readonly key: string;
   /** By node id. */
   readonly domainOf: number[] = [];
+  /** By domain. Nodes that a plan has removed stay listed. */
+  readonly members: SimNode[][] = [];
   readonly #domains = new Map<string, number>();
 
   constructor(key: string) {
@@ -27,46 +29,26 @@ export class Topology {
 
   meet(node: SimNode): void {
     const value = labelOf(node.labels, this.key);
-    if (value !== undefined && !this.#domains.has(value)) this.#domains.set(value, this.#domains.size);
+    if (value !== undefined && !this.#domains.has(value)) this.#domains.set(value, this.members.push([]) - 1);
     this.domainOf[node.id] = value === undefined ? NO_DOMAIN : this.#domains.get(value)!;
+    this.members[this.domainOf[node.id]!]?.push(node);
+  }
+
+  /** Undoes the last `meet`. */
+  unmeet(node: SimNode): void {
+    this.members[this.domainOf[node.id]!]?.pop();
   }
 }
 
-/** The nodes that a spread constraint looks at, and the domains that they make up. */
-export class Scope {
-  readonly topology: Topology;
-  readonly includes: boolean[] = [];
-  readonly nodesPerDomain = new Map<number, number>();
-  readonly #covers: (node: SimNode) => boolean;
-
-  constructor(topology: Topology, covers: (node: SimNode) => boolean) {
-    [this.topology, this.#covers] = [topology, covers];
-  }
-
-  #belongs(node: SimNode): boolean {
-    return node.present && this.topology.domainOf[node.id] !== NO_DOMAIN && this.#covers(node);
-  }
-
-  isOutOfDate(node: SimNode): boolean {
-    return this.includes[node.id] !== this.#belongs(node);
-  }
-
-  enter(node: SimNode): void {
-    this.includes[node.id] = this.#belongs(node);
-    if (this.includes[node.id]) bump(this.nodesPerDomain, this.topology.domainOf[node.id]!, 1);
-  }
-
-  leave(node: SimNode): void {
-    if (this.includes[node.id]) bump(this.nodesPerDomain, this.topology.domainOf[node.id]!, -1);
-    this.includes[node.id] = false;
-  }
-}
+/** Whether a spread constraint looks at a node. A cluster may have thousands, so it keeps nothing for each node. */
+export type Scope = (node: SimNode) => boolean;
 
 export class Counter {
   readonly topology: Topology;
   /** Domains with no pod are left out. */
   readonly counts = new Map<number, number>();
   readonly #scope: Scope | undefined;
+  #lastEmpty = 0;
 
   /** With a scope it counts as spread does, passing over terminating pods. Affinity counts them. */
   constructor(topology: Topology, scope?: Scope) {
@@ -75,8 +57,21 @@ export class Counter {
 
   count(pod: SimPod, node: SimNode, by: number): void {
     const domain = this.topology.domainOf[node.id]!;
-    if (domain === NO_DOMAIN || (this.#scope && (pod.terminating || !this.#scope.includes[node.id]))) return;
+    if (domain === NO_DOMAIN || (this.#scope && (pod.terminating || !this.#scope(node)))) return;
     bump(this.counts, domain, by);
+  }
+
+  /** The fewest pods in a domain that its scope looks at. */
+  least(): number {
+    const { members } = this.topology;
+    for (let seen = 0, at = this.#lastEmpty; seen < members.length; seen++, at = (at + 1) % members.length) {
+      if (this.counts.has(at) || !members[at]!.some(this.#scope!)) continue;
+      this.#lastEmpty = at;
+      return 0;
+    }
+    let least = this.counts.size === 0 ? 0 : Infinity;
+    for (const count of this.counts.values()) least = Math.min(least, count);
+    return least;
   }
 
   at(node: SimNode): number {

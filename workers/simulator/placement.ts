@@ -2,7 +2,7 @@
 import type { NodeTerm, PodShape, Taint } from '../../protocol/cluster/scheduling.ts';
 import type { ClusterState } from '../../protocol/cluster/state.ts';
 import { HOSTNAME } from '../../protocol/names.ts';
-import { discourages, labelOf, preferredWeight, untolerated } from '../../protocol/selectors.ts';
+import { discourages, labelOf, matchesNode, preferredWeight, untolerated } from '../../protocol/selectors.ts';
 import { nodeAffinityRefusal } from './filters/node-affinity.ts';
 import { taintRefusal } from './filters/taints.ts';
 import { VOLUME_ZONE_KEYS, volumeReachRefusal } from './filters/volume-reach.ts';
@@ -12,7 +12,13 @@ import { volumesOf, type PodVolume } from './volumes.ts';
 /** As much of a node, real or on offer, as a placement looks at. */
 export type Site = Pick<NodeSpec, 'name' | 'labels' | 'taints'> & { kind: number };
 
-export type Outlook = { allowed: boolean; softTaints: number; preference: number };
+export type Outlook = {
+  allowed: boolean;
+  selected: boolean;
+  tolerated: boolean;
+  softTaints: number;
+  preference: number;
+};
 
 /** Stands for `matchFields`, which like the hostname tell every node from every other. */
 const NODE_NAME = 'metadata.name';
@@ -48,6 +54,8 @@ export class Placement {
   #judge(site: Site): Outlook {
     return {
       allowed: !placementRefusal(this.#shape, this.#volumes, site),
+      selected: matchesNode(this.#shape, site),
+      tolerated: untolerated(this.#shape.tolerations, site.taints).length === 0,
       softTaints: untolerated(this.#shape.tolerations, site.taints, discourages).length,
       preference: preferredWeight(this.#shape.preferredNodes, site),
     };

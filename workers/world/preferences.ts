@@ -13,10 +13,8 @@ type Preference = { pod: SimPod; control: 'keep.spread' | 'keep.affinity'; what:
 
 /** As if the spread were required, so the domain of a node that is being drained still counts. */
 function excessSkew({ cluster }: World, { cls }: SimPod, spread: Spread): number {
-  const { scope, counter } = spreadCounter(cluster, cls.shape, spread, [spread.topologyKey]);
-  const counts = [...counter.counts.values()];
-  const least = counts.length < scope.nodesPerDomain.size ? 0 : Math.min(...counts);
-  return Math.max(0, Math.max(0, ...counts) - least - spread.maxSkew);
+  const counter = spreadCounter(cluster, cls.shape, spread, [spread.topologyKey]);
+  return Math.max(0, Math.max(0, ...counter.counts.values()) - counter.least() - spread.maxSkew);
 }
 
 /** The weights of the terms that find a pod other than this one in its domain. */

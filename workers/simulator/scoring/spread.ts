@@ -81,7 +81,7 @@ export function spreadScorers(cluster: Cluster, shape: PodShape): Scorer[] {
   const soft = declared ? shape.spread.filter(({ required }) => !required) : defaultSpread(cluster, shape);
   if (soft.length === 0) return [];
   const neededKeys = declared ? soft.map(({ topologyKey }) => topologyKey) : [];
-  const counters = soft.map((spread) => spreadCounter(cluster, shape, spread, neededKeys).counter);
+  const counters = soft.map((spread) => spreadCounter(cluster, shape, spread, neededKeys));
   const needed = neededKeys.map((key) => cluster.topology(key).domainOf);
   return [
     (nodes, totals) => {
