@@ -110,6 +110,18 @@ test('minValues is met within the saving, or nothing is launched', async () => {
   assert.deepEqual((await atLeast(3)).launched, []);
 });
 
+test('a launch with fewer types than minValues is not admitted', async () => {
+  const requirements = [ON_DEMAND, { ...expression(INSTANCE_TYPE, 'Exists'), minValues: 2 }];
+  const { plan, task } = asking(stateOf([pool('default', { requirements }), oversized()], CATALOG));
+  const [[whole]] = (await plan()).waves;
+  const narrow = { ...whole, launch: whole.launch.map((launch) => ({ ...launch, alternatives: [] })) };
+  const answers = await task('admit', { commands: [narrow, whole] });
+  assert.deepEqual(
+    answers.map(({ refused }) => refused?.code),
+    ['backoff', undefined],
+  );
+});
+
 test('an offering that was sold out is passed over until its time is up', async () => {
   const state = stateOf(
     [pool('default', { requirements: [ON_DEMAND, expression(ZONE, 'In', 'zone-a')] }), oversized()],

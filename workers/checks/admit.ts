@@ -1,6 +1,6 @@
 // Admission. A proposal is only a suggestion, so every claim in it is checked again on the executor's own snapshot.
 import type { Blocker, Command, Launch } from '../../protocol/command.ts';
-import { standsIn, worstPrice } from '../market/alternatives.ts';
+import { meetMinValues, standsIn, worstPrice } from '../market/alternatives.ts';
 import type { Offer } from '../market/market.ts';
 import { mustGo } from '../rules/reasons.ts';
 import { isReplaceable, mostToSpend } from '../rules/saving.ts';
@@ -32,7 +32,7 @@ function offersOf({ world, purchases }: Admission, launch: Launch): Offer[] | Bl
   const others = launch.alternatives.flatMap(
     (type) => offer?.peers.find((peer) => peer.instanceType === type && standsIn(peer, offer)) ?? [],
   );
-  if (!offer || others.length < launch.alternatives.length) {
+  if (!offer || others.length < launch.alternatives.length || !meetMinValues([offer, ...others])) {
     return {
       code: 'backoff',
       message: `pool ${launch.pool} cannot launch ${launch.instanceType ?? 'a node'} in ${launch.zone} now`,

@@ -11,12 +11,21 @@ const mostMarkup = (types: number) => (types < 5 ? 2 : 1.25);
 export const standsIn = (other: Offer, offer: Offer) =>
   other !== offer && other.kind === offer.kind && holdsAllOf(other, offer);
 
+/** The forecast needs one zone and the price one capacity type, so a claim pins both. */
+const varietyOf = ({ pool, instanceType }: Offer) =>
+  pool.requirements.filter(
+    ({ key, minValues = 1 }) => minValues > 1 && instanceType !== null && key !== ZONE && key !== CAPACITY_TYPE,
+  );
+
+export const meetMinValues = (offers: readonly Offer[]) =>
+  varietyOf(offers[0]!).every(
+    ({ key, minValues }) => new Set(offers.map(({ labels }) => labels[key])).size >= minValues!,
+  );
+
 /** The cheapest that meet the pool's `minValues`, or `undefined` if none do. */
 export function requiredAlternatives(offer: Offer): Offer[] | undefined {
   const chosen: Offer[] = [];
-  for (const { key, minValues = 1 } of offer.pool.requirements) {
-    // The forecast needs one zone and the price one capacity type, so a claim pins both.
-    if (minValues <= 1 || offer.instanceType === null || key === ZONE || key === CAPACITY_TYPE) continue;
+  for (const { key, minValues = 1 } of varietyOf(offer)) {
     const values = new Set([offer, ...chosen].map(({ labels }) => labels[key]));
     for (const other of offer.peers) {
       if (values.size >= minValues) break;
