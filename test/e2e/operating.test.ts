@@ -93,10 +93,11 @@ test('a pause shows everywhere; after it, Events and Prometheus tell the story o
 
   const [status, paused] = await Promise.all([lab.ebb.run('status'), lab.ebb.run('pause', '--fleet')]);
   assert.match(status.stdout, says);
-  assert.match(paused.stdout, /^lab: paused\n.*\n {2}the cluster is paused with the fleet/);
+  assert.match(paused.stdout, /^lab: paused\n.*\n {2}the cluster is paused with the fleet.*\nThat is 1 cluster/);
   assert.match((await lab.ebb.run('resume', 'default')).stdout, /^lab: resumed\n {2}still, the cluster is paused with/);
   assert.equal(lab.event('MODIFIED', 'Node'), undefined);
-  assert.match((await lab.ebb.run('resume', '--fleet')).stdout, /^lab: resumed\nThat is 1 cluster/);
+  const asInHub = { env: { EBB_KUBECONFIG_DIR: '/etc/ebb/clusters' } };
+  assert.match((await lab.ebb.run('resume', '--fleet', '--context', 'lab', asInHub)).stdout, /^lab: resumed\n$/);
 
   const reasons = () => kubectl('get', 'events', '-o', 'jsonpath={.items[*].reason}');
   await lab.until(() => !lab.nodes.get('old'));

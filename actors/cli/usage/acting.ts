@@ -78,7 +78,7 @@ export function acting(command: Declare): void {
       return (await import('../pause/index.ts')).pauseOrResume(action, pool, { ...flags, fleet });
     };
 
-  command(
+  const pause = command(
     'pause [pool]',
     'start nothing more in a pool, a cluster or the fleet, and undo what is under way',
     [new Option('-m, --message <text>', 'why, for whoever finds it paused'), ...whereToPause],
@@ -89,11 +89,14 @@ export function acting(command: Declare): void {
     },
   ).action(pausing('pause'));
 
-  command('resume [pool]', "lift a pause, or a halt of ebb's own", whereToPause, {
+  const resume = command('resume [pool]', "lift a pause, or a halt of ebb's own", whereToPause, {
     'ebb resume': 'the current cluster; its paused pools stay paused',
     'ebb resume default': 'one pool',
     'ebb resume --fleet': 'what `ebb pause --fleet` paused',
   }).action(pausing('resume'));
+
+  // A hub's pods set this variable, which must not rule out `--fleet --context` there.
+  for (const each of [pause, resume]) each.on('option:fleet', () => delete process.env.EBB_KUBECONFIG_DIR);
 
   command(
     'release <pool>',
