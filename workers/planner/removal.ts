@@ -83,7 +83,7 @@ export function controlAgainst(shop: Shop, candidate: Candidate, choose: Chooser
   const result = cluster.tentatively(() => attempt(shop, candidate, choose, terms));
   if (!result || 'code' in result) return result;
   const isFloored = reason === 'underutilized' && result.bought.length > 0 && hasFloor(host.machine!);
-  return isFloored ? floorMissed(host, priceOfAll(result.bought)) : undefined;
+  return isFloored ? floorMissed(host, priceOfAll(result.bought), state.catalog) : undefined;
 }
 
 /** Why a node stays that nothing vetoes. `undefined` if it could simply be deleted. */

@@ -1,7 +1,8 @@
 // What a removal has to save. Money is whole micro-dollars an hour.
+import type { Catalog } from '../../protocol/cluster/prices.ts';
 import type { Blocker } from '../../protocol/command.ts';
 import { DEFAULT_SETTINGS } from '../../protocol/policy/resolve.ts';
-import { HOURS_A_MONTH } from '../../protocol/prices/units.ts';
+import { HOURS_A_MONTH, withCurrency } from '../../protocol/prices/units.ts';
 import { held } from './controls/control.ts';
 import type { Machine } from './machines.ts';
 
@@ -36,14 +37,17 @@ export const hasFloor = ({ settings }: Machine) =>
   settings['saving.monthly'] > 0 || settings['saving.percent'] > DEFAULT_SETTINGS['saving.percent'];
 
 /** The floor that a node would fall short of, if `spent` went on its replacements. */
-export function floorMissed(node: Priced, spent: number): Blocker | undefined {
+export function floorMissed(node: Priced, spent: number, { currency }: Catalog): Blocker | undefined {
   const control = (['saving.monthly', 'saving.percent'] as const).find((floor) => 100 * spent > leftBy(floor, node));
   if (!control) return undefined;
   const [{ settings }, saving] = [node.machine!, (node.price ?? 0) - spent];
   const [saves, floor] =
     control === 'saving.percent'
       ? [`${Math.floor((100 * saving) / node.price!)}%`, `${settings[control]}%`]
-      : [`$${((saving * HOURS_A_MONTH) / 1e6).toFixed(2)} a month`, `$${settings[control]}`];
+      : [
+          `${withCurrency(((saving * HOURS_A_MONTH) / 1e6).toFixed(2), currency)} a month`,
+          withCurrency(settings[control], currency),
+        ];
   const says =
     node.price === null ? 'its price is unknown' : `to ${spent > 0 ? 'replace' : 'remove'} it would save ${saves}`;
   return held({ code: 'saving-floor', control, says, lifts: `when it saves ${floor}` });

@@ -198,7 +198,8 @@ export class Standing {
     if (launchedFor) return { code: 'in-progress', message: 'it is the replacement in a command that has not ended' };
     if (capacityTypeOf(sim.labels) === 'reserved')
       return { code: 'prepaid', message: 'it is reserved capacity, which is paid for in any case' };
-    const floor = reason === 'underutilized' && settings['saving.monthly'] > 0 && floorMissed(host, 0);
+    const floor =
+      reason === 'underutilized' && settings['saving.monthly'] > 0 && floorMissed(host, 0, this.#world.state.catalog);
     if (floor) return floor;
     const control = reason === 'empty' ? 'wait.empty' : 'wait.underutilized';
     const [waitMs, startedAt] = [msOf(settings[control]), claim?.initializedAt ?? (claim ?? node!).createdAt];

@@ -1,5 +1,5 @@
 // Figures as people read them.
-import { HOURS_A_MONTH } from '../../../protocol/prices/units.ts';
+import { HOURS_A_MONTH, withCurrency } from '../../../protocol/prices/units.ts';
 import { grouped } from '../../files/words.ts';
 import { toCents } from './prices.ts';
 
@@ -17,9 +17,8 @@ export const rounded = (amount: number) => (Math.abs(amount) < 10 ? toCents(amou
 /** With no sign. */
 export function money(amount: number | null, prices: Currency): string {
   if (amount === null) return 'unknown';
-  const [size, currency] = [Math.abs(rounded(amount)), currencyOf(prices)];
-  const figure = size < 10 ? size.toFixed(2) : grouped(size);
-  return /\p{Sc}/u.test(currency) ? currency + figure : `${figure} ${currency}`;
+  const size = Math.abs(rounded(amount));
+  return withCurrency(size < 10 ? size.toFixed(2) : grouped(size), currencyOf(prices));
 }
 
 export const aMonth = (amount: number | null, prices: Currency) =>
