@@ -35,12 +35,12 @@ export class Rollout {
   readonly #backlog: Backlog;
   #wave = 0;
 
-  constructor(problem: Problem, strategy: Strategy) {
+  constructor(problem: Problem, strategy: Strategy, doomed = chooseDoomed(problem, strategy)) {
     const { purchases, places } = problem.open();
     [this.#problem, this.#strategy, this.#places] = [problem, strategy, places];
     this.shop = { world: problem.world, worth: problem.worth, purchases };
     this.#backlog = new Backlog(problem, strategy);
-    this.#removeDoomed(chooseDoomed(problem, strategy));
+    this.#removeDoomed(doomed);
     const passes = strategy.lastPasses === 'nothing' ? 0 : MOST_SINGLE_PASSES;
     for (let pass = 0, steps = -1; pass < passes && steps < this.steps.length; pass++) {
       steps = this.steps.length;

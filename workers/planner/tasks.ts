@@ -1,6 +1,7 @@
 // The planner's three tasks: try strategies, then read a plan or a proposal off the best.
 import { misplaced } from '../checks/misplaced.ts';
 import { nextWindows } from '../rules/controls/windows.ts';
+import { mustGo } from '../rules/reasons.ts';
 import type { Tasks } from '../tasks.ts';
 import { controlsOf } from '../world/controls.ts';
 import type { World } from '../world/world.ts';
@@ -8,16 +9,27 @@ import { lowerBound } from './lower-bound.ts';
 import { Problem } from './problem.ts';
 import { outcomeOf, planOf, proposalOf } from './results.ts';
 import { Rollout } from './rollout.ts';
-import { ranked, type Strategy } from './strategy.ts';
+import { ranked, type Outcome, type Strategy } from './strategy.ts';
+import { chooseDoomed } from './survivors.ts';
 
 export function tryStrategies(
   world: World,
   { strategies }: Tasks['tryStrategies']['input'],
 ): Tasks['tryStrategies']['output'] {
   const problem = new Problem(world);
-  return strategies.map((strategy) =>
-    world.cluster.tentatively(() => outcomeOf(problem, new Rollout(problem, strategy))),
-  );
+  const known = new Map<string, Outcome>();
+  return strategies.map((strategy) => {
+    // Where every node is drifted, or none can go, strategies that differ in what they would keep play out alike.
+    const doomed = chooseDoomed(problem, strategy);
+    const buys = strategy.buys && doomed.some(({ reason }) => !mustGo(reason));
+    const key = JSON.stringify({ ...strategy, buys, keep: doomed.map(({ host }) => host.sim.id) });
+    if (!known.has(key))
+      known.set(
+        key,
+        world.cluster.tentatively(() => outcomeOf(problem, new Rollout(problem, strategy, doomed))),
+      );
+    return known.get(key)!;
+  });
 }
 
 export function plan(world: World, { strategy, waves = Infinity }: Tasks['plan']['input']): Tasks['plan']['output'] {

@@ -43,6 +43,7 @@ export class Cluster {
 
   readonly #topologies = new Map<string, Topology>();
   readonly #counters = new Map<string, Counter>();
+  #countsFollowTaints = false;
   /** What is done before the first checkpoint cannot be undone, and so costs no log. */
   #undo: (() => void)[] | undefined;
 
@@ -159,10 +160,10 @@ export class Cluster {
 
   #alter(node: SimNode, change: Pick<SimNode, 'present' | 'taints' | 'kind'>): void {
     const apply = ({ present, taints, kind }: typeof change) => {
-      // Whether a spread constraint counts its pods may change with it.
-      for (const pod of node.pods) this.#count(pod, node, -1);
+      const recounted = this.#countsFollowTaints ? node.pods : [];
+      for (const pod of recounted) this.#count(pod, node, -1);
       [node.present, node.taints, node.kind] = [present, taints, kind];
-      for (const pod of node.pods) this.#count(pod, node, 1);
+      for (const pod of recounted) this.#count(pod, node, 1);
     };
     const before = { present: node.present, taints: node.taints, kind: node.kind };
     apply(change);
@@ -235,6 +236,7 @@ export class Cluster {
     let counter = this.#counters.get(id);
     if (!counter) {
       this.#counters.set(id, (counter = new Counter(this.topology(key), scope)));
+      if (scope?.honoursTaints) this.#countsFollowTaints = true;
       for (const cls of counted()) {
         cls.counters.push(counter);
         for (const pod of cls.pods) if (pod.node) counter.count(pod, pod.node, 1);

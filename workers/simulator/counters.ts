@@ -41,7 +41,7 @@ export class Topology {
 }
 
 /** Whether a spread constraint looks at a node. A cluster may have thousands, so it keeps nothing for each node. */
-export type Scope = (node: SimNode) => boolean;
+export type Scope = { includes: (node: SimNode) => boolean; honoursTaints: boolean };
 
 export class Counter {
   readonly topology: Topology;
@@ -57,7 +57,7 @@ export class Counter {
 
   count(pod: SimPod, node: SimNode, by: number): void {
     const domain = this.topology.domainOf[node.id]!;
-    if (domain === NO_DOMAIN || (this.#scope && (pod.terminating || !this.#scope(node)))) return;
+    if (domain === NO_DOMAIN || (this.#scope && (pod.terminating || !this.#scope.includes(node)))) return;
     bump(this.counts, domain, by);
   }
 
@@ -65,7 +65,7 @@ export class Counter {
   least(): number {
     const { members } = this.topology;
     for (let seen = 0, at = this.#lastEmpty; seen < members.length; seen++, at = (at + 1) % members.length) {
-      if (this.counts.has(at) || !members[at]!.some(this.#scope!)) continue;
+      if (this.counts.has(at) || !members[at]!.some(this.#scope!.includes)) continue;
       this.#lastEmpty = at;
       return 0;
     }

@@ -17,14 +17,14 @@ export function spreadCounter(cluster: Cluster, shape: PodShape, spread: Spread,
   ]);
   const placement = cluster.placementOf(cluster.classes.of(shape));
   const needed = neededKeys.filter((key) => key !== topologyKey).map((key) => cluster.topology(key).domainOf);
-  const scope = (node: SimNode) => {
+  const includes = (node: SimNode) => {
     for (const domainOf of needed) if (domainOf[node.id] === NO_DOMAIN) return false;
     const { selected, tolerated } = placement.on(node);
     return node.present && (selected || !honourAffinity) && (tolerated || !honourTaints);
   };
   // Here, unlike anywhere else, the scheduler takes an empty selector to count no pod.
   const counted = () => (selector?.length ? cluster.classes.selectedIn(shape.namespace, selector) : []);
-  return cluster.counter(id, topologyKey, counted, scope);
+  return cluster.counter(id, topologyKey, counted, { includes, honoursTaints: honourTaints });
 }
 
 export function spreadRules(cluster: Cluster, shape: PodShape): Rule[] {
