@@ -12,7 +12,7 @@ import type { Machine } from '../rules/machines.ts';
 import { countsAsAdopted } from '../rules/vetoes.ts';
 import type { Cluster } from '../simulator/cluster.ts';
 import { FITS, shortColumn } from '../simulator/filters/resources.ts';
-import type { Site } from '../simulator/placement.ts';
+import type { Placement, Site } from '../simulator/placement.ts';
 import type { Situation } from '../tasks.ts';
 import { Lessons, type TypeLesson } from './lessons.ts';
 import { labelChoices } from './pool-labels.ts';
@@ -55,7 +55,10 @@ export class Market {
   readonly #situation: Situation;
   readonly #daemons: (site: Site) => PodShape[];
   readonly #byPool = new Map<PoolFact, Offer[]>();
+  readonly #byPlacement = new Map<Placement, Offer[]>();
+  readonly #byKinds = new Map<string, Offer[]>();
   #worthwhile: Offer[] | undefined;
+  #oneOfEachKind: Offer[] | undefined;
 
   constructor(
     cluster: Cluster,
@@ -102,6 +105,19 @@ export class Market {
         return unbeaten;
       }),
     ));
+  }
+
+  /** The worthwhile offers that a placement allows. Placements that agree on every kind of offer share one list. */
+  allowedBy(placement: Placement): Offer[] {
+    let offers = this.#byPlacement.get(placement);
+    if (offers) return offers;
+    this.#oneOfEachKind ??= [...new Map(this.worthwhile.map((offer) => [offer.kind, offer])).values()];
+    const kinds = new Set(this.#oneOfEachKind.filter((offer) => placement.on(offer).allowed).map(({ kind }) => kind));
+    const key = [...kinds].join();
+    offers = this.#byKinds.get(key) ?? this.worthwhile.filter(({ kind }) => kinds.has(kind));
+    this.#byKinds.set(key, offers);
+    this.#byPlacement.set(placement, offers);
+    return offers;
   }
 
   /** For when no known type will do: the provider is left to find a machine with this room. */

@@ -95,11 +95,12 @@ export function takerOf(shop: Shop, pod: SimPod): (offer: Offer) => boolean {
 export function offersFor({ world }: Shop, pods: readonly SimPod[]): Offer[] {
   const { market, cluster } = world;
   const [placement, { amounts }] = [cluster.placementOf(pods[0]!.cls), pods[0]!.cls.successor];
-  const holds = (offer: Offer) => shortColumn(amounts, offer.room) === FITS && placement.on(offer).allowed;
-  const known = market.worthwhile.filter(holds);
-  return known.length > 0
-    ? known
-    : market.pools.flatMap((pool) => market.untyped(pool, demandOf(pods, amounts.length))).filter(holds);
+  const hasRoom = ({ room }: Offer) => shortColumn(amounts, room) === FITS;
+  const known = market.allowedBy(placement).filter(hasRoom);
+  if (known.length > 0) return known;
+  return market.pools
+    .flatMap((pool) => market.untyped(pool, demandOf(pods, amounts.length)))
+    .filter((offer) => hasRoom(offer) && placement.on(offer).allowed);
 }
 
 export function chooseOffer(shop: Shop, need: Need): Offer | undefined {

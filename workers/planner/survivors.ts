@@ -1,6 +1,7 @@
 // The end state begins with which of today's nodes stay: those that save least for each pod that would have to move.
 import type { Reason } from '../../protocol/command.ts';
 import { compareText } from '../../protocol/selectors.ts';
+import type { Offer } from '../market/market.ts';
 import { append } from '../rules/label-index.ts';
 import { DEPROVISIONER_OF, dueAt } from '../rules/reasons.ts';
 import type { Placement } from '../simulator/placement.ts';
@@ -20,21 +21,15 @@ export function expectedFill({ worth }: Problem, free: Vector, mix: Vector, { ga
 
 /** The least that a unit of worth costs on a new node, for the choosiest pod of a host. */
 function goingRates({ world, worth }: Problem): (host: Host) => number {
-  const known = new Map<Placement, number>();
+  const known = new Map<Offer[], number>();
   const rateOf = (placement: Placement) => {
-    if (!known.has(placement)) {
-      const offers = world.market.worthwhile.filter(
-        (offer) => offer.price !== null && offer.remaining === Infinity && placement.on(offer).allowed,
-      );
-      known.set(
-        placement,
-        offers.reduce(
-          (least, { price, room }) => Math.min(least, price! / worth.of(room)),
-          offers.length > 0 ? Infinity : 1,
-        ),
-      );
+    const allowed = world.market.allowedBy(placement);
+    if (!known.has(allowed)) {
+      const offers = allowed.filter(({ price, remaining }) => price !== null && remaining === Infinity);
+      const least = offers.reduce((rate, { price, room }) => Math.min(rate, price! / worth.of(room)), Infinity);
+      known.set(allowed, offers.length > 0 ? least : 1);
     }
-    return known.get(placement)!;
+    return known.get(allowed)!;
   };
   return ({ sim }) =>
     sim.pods.reduce(
