@@ -24,7 +24,7 @@ export function figures(report: PlanReport, { removals, launches, evictions }: S
     ${figure(
       'Cost a month',
       change((when) => money(perMonth(cost[when]), prices)),
-      cost.lowerBound === null ? '' : `No arrangement beats ${money(perMonth(cost.lowerBound), prices)}`,
+      cost.lowerBound === null ? '' : `Lower bound ${money(perMonth(cost.lowerBound), prices)}, if held nodes stay`,
     )}
     ${figure(
       'Nodes',
