@@ -33,8 +33,12 @@ export type Leftovers = {
   unreadable: NodeFact[];
 };
 
-/** Deletes a replacement if it is empty, and otherwise makes it an ordinary node. Resolves to whether it went. */
-export const discard = ({ kube, provider, editNode, clock }: Hands, name: string): Promise<boolean> =>
+/** Deletes a replacement if it is empty and not `needed`, and otherwise makes it an ordinary node. Resolves to whether it went. */
+export const discard = (
+  { kube, provider, editNode, clock }: Hands,
+  name: string,
+  { needed = false } = {},
+): Promise<boolean> =>
   retryConflicts(async () => {
     const claim = await provider.claim(name);
     if (!claim?.command || claim.deleting) return false;
@@ -48,7 +52,7 @@ export const discard = ({ kube, provider, editNode, clock }: Hands, name: string
       return !(await podsOn(kube, nodeName)).some((pod) => holdsNode(pod) || now < (pod.optOut?.until ?? 0));
     };
     const isFree = (node: NodeFact | undefined) => !node?.record && !node?.optOut;
-    if (await isEmpty()) {
+    if (!needed && (await isEmpty())) {
       const node = await editNode(nodeName, (found) => (isFree(found) ? { drained: true } : undefined));
       await clock.sleep(SETTLE_MS);
       if (isFree(node) && (await isEmpty())) {
@@ -118,14 +122,33 @@ export async function noteGivenBack({ kube, clock }: Hands, namespace: string, n
   }
 }
 
+/** The commands that have evicted a pod whose successor is still to come, or to be bound. It may fit nowhere else. */
+async function stillNeeded({ kube }: Hands, nodes: NodeFact[]): Promise<Set<string | undefined>> {
+  const begun = nodes.filter((node) => hasBegun(node) && recordOf(node)?.launch.length);
+  const needed = new Set<string | undefined>();
+  if (begun.length === 0) return needed;
+  await inParallel(begun, WIDTH, async (node) => {
+    const pods = await podsOn(kube, node.name);
+    if (pods.some(({ terminating, shape }) => terminating && shape.owner?.kind === 'StatefulSet'))
+      needed.add(recordOf(node)!.id);
+  });
+  // Creation times are in whole seconds.
+  const lastPendingAt = (await podsOn(kube, '')).reduce((last, { createdAt }) => Math.max(last, createdAt + 1000), 0);
+  for (const { id, since } of begun.map((node) => recordOf(node)!)) if (lastPendingAt > since) needed.add(id);
+  return needed;
+}
+
 /** Resolves to the names of the replacements that were deleted. */
 export async function undo(hands: Hands, { nodes, replacements }: Omit<Leftovers, 'unreadable'>): Promise<string[]> {
   const deleted: string[] = [];
   const restore = ({ name, uid }: NodeFact) => giveBack(hands, name, (node) => node.uid === uid);
   // Those that keep pods off come first, in case there is no time for the rest.
   const byUrgency = nodes.toSorted((a, b) => Number(Boolean(b.record)) - Number(Boolean(a.record)));
-  await inParallel(byUrgency, WIDTH, restore).finally(() =>
-    inParallel(replacements, WIDTH, async ({ name }) => (await discard(hands, name)) && deleted.push(name)),
-  );
+  await inParallel(byUrgency, WIDTH, restore).finally(async () => {
+    const needed = await stillNeeded(hands, nodes);
+    await inParallel(replacements, WIDTH, async ({ name, command }) => {
+      if (await discard(hands, name, { needed: needed.has(command) })) deleted.push(name);
+    });
+  });
   return deleted;
 }

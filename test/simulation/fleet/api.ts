@@ -8,7 +8,7 @@ const MOST_DELAY_MS = 5000;
 
 function isSelected({ metadata, spec }, namespace, fieldSelector) {
   const [field, value] = fieldSelector?.split('=') ?? [];
-  const fields = { 'metadata.name': metadata.name, 'spec.nodeName': spec?.nodeName };
+  const fields = { 'metadata.name': metadata.name, 'spec.nodeName': spec?.nodeName ?? '' };
   return (!namespace || (metadata.namespace ?? namespace) === namespace) && fields[field] === value;
 }
 
