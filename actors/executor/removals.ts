@@ -38,6 +38,8 @@ function vetoOf(removal: Removal, pods: PodFact[], view: View): string | undefin
 export class Removals {
   readonly watchdog = new Watchdog();
   readonly #term: Term;
+  /** Nodes whose drain taint this term has sent, until they have their place. */
+  readonly #tainted = new Set<string>();
 
   constructor(term: Term) {
     this.#term = term;
@@ -101,6 +103,7 @@ export class Removals {
   advance({ name, record: from }: Removal, phase: 'draining' | 'deleting'): Promise<void> {
     const { io, unseen } = this.#term;
     const record: CommandRecord = { ...from, phase, since: io.clock.now() };
+    if (phase === 'draining') this.#tainted.add(name);
     return unseen.intend([name], record, async () => {
       const written = await unseen.editNode(name, (node) => {
         const found = recordOf(node);
@@ -113,13 +116,17 @@ export class Removals {
 
   /**
    * Another leader's taint, or one that was given up for lost, may land after a place was counted as free. A watch keeps
-   * its order, so a snapshot that shows a taint shows all earlier ones, and the later node can wait.
+   * its order, so a snapshot that shows a taint shows all earlier ones, and the later node can wait. Where our taint and
+   * another's show together, there is no telling which was first, so neither is placed unless all fit.
    */
   #confirmPlaces(view: View): void {
     const unplaced = view.removals.filter((one) => one.record.phase === 'draining' && !this.watchdog.of(one)!.placed);
+    const shown = unplaced.filter(({ node }) => isDrained(node));
+    const isContested = new Set(shown.map(({ name }) => this.#tainted.has(name))).size > 1;
+    for (const name of this.#tainted) if (!unplaced.some((one) => one.name === name)) this.#tainted.delete(name);
     let places: Places | undefined;
-    for (const removal of unplaced.filter(({ node }) => isDrained(node))) {
-      places ??= view.places(new Set(unplaced));
+    for (const removal of shown) {
+      places ??= view.places(isContested ? undefined : new Set(unplaced));
       const isOutAnyway = removal.deleting || !removal.node.ready;
       this.watchdog.of(removal)!.placed = isOutAnyway || places.take(removal, removal.record.reason);
     }

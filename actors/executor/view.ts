@@ -6,7 +6,7 @@ import { pauseVeto, type Pauses } from '../../protocol/pause.ts';
 import { labelsOf, PriceList } from '../../workers/market/price-list.ts';
 import { Places } from '../../workers/rules/budgets.ts';
 import { Controls } from '../../workers/rules/controls/index.ts';
-import { machinesOf, type Machine } from '../../workers/rules/machines.ts';
+import { isBeingDrained, machinesOf, type Machine } from '../../workers/rules/machines.ts';
 import { canRecover, needsEviction, nodeVeto, pdbLookup, podVeto } from '../../workers/rules/vetoes.ts';
 import { isDrained } from './api.ts';
 import { backoff, type Topic } from './memory.ts';
@@ -90,12 +90,13 @@ export class View {
   /** A ledger to take places from. The `unplaced` nodes count as waiting, whatever their phase. */
   places(unplaced?: ReadonlySet<Machine>): Places {
     const { unseen, discarding } = this.#sources;
-    // A replacement that is being discarded has no record, but is out of service all the same.
+    // A replacement that is being discarded has no record, but is out of service all the same. The snapshot's taint
+    // counts too, since it may be another leader's and newer than our last read.
     const isTainted = ({ node, claim }: Machine) =>
-      (node && isDrained(unseen.latest(node))) || (claim && discarding.has(claim.name));
+      (node && (isDrained(node) || isDrained(unseen.latest(node)))) || (claim && discarding.has(claim.name));
     const machines = this.machines.map((machine): Machine => {
       if (unplaced?.has(machine)) return { ...machine, record: { ...machine.record!, phase: 'waiting' } };
-      return !machine.record && isTainted(machine) ? { ...machine, deleting: true } : machine;
+      return !isBeingDrained(machine) && isTainted(machine) ? { ...machine, deleting: true } : machine;
     });
     return new Places(machines, this.now, ({ name }) => !this.pods.on(name).some(needsEviction));
   }
