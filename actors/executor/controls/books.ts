@@ -29,7 +29,8 @@ const remembersMoves = ({ layers }: Policy) =>
 
 function entriesFor({ machine, occasion, pods, chargeKey }: Move, view: View): Entry[] {
   const { state, history, now } = view.controls.scene;
-  const workloads = (some: PodFact[]) => [...new Set(some.map(({ shape }) => workloadOf(shape, state)))];
+  const workloads = (some: PodFact[]) =>
+    new Set(some.filter(({ shape }) => shape.owner).map(({ shape }) => workloadOf(shape, state)));
   // One that was not Ready before shows nothing about the new nodes. One that is stopping is still waited for.
   const isWatched = ({ ready, shape }: PodFact) => ready || (history.watched[workloadOf(shape, state)]?.at ?? 0) > now;
   const entries: Entry[] = [];
