@@ -2,6 +2,7 @@
 import { DO_NOT_DISRUPT, KARPENTER_DISRUPTED_TAINT } from '../../protocol/names.ts';
 import { object, pod } from '../support/objects.ts';
 import { NOT_READY } from './cluster/karpenter.ts';
+import { namedInEbb } from './cluster/pools.ts';
 import { claimsIn, commandOf, controllers, isDeleting, isHealthy, nameOf, ownerOf, recordOf } from './cluster/read.ts';
 import { setConditions, setTaint, taintsOf, workloadsOn } from './cluster/read.ts';
 import { abandon, release } from './release.ts';
@@ -129,7 +130,7 @@ export const MEDDLING = {
   },
   pause(simulation) {
     const { dice, note } = simulation;
-    const pool = dice.pick(undefined, 'default');
+    const pool = namedInEbb(simulation.store, dice.pick(undefined, 'default'));
     note(`* ${pool ?? 'the cluster'} is paused`);
     const stored = setPauses(simulation, [{ pool }]);
     if (dice.chance(0.7)) later(simulation, 'configmaps', stored, () => setPauses(simulation, []));

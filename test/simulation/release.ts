@@ -2,8 +2,8 @@
 import { nodeEditor } from '../../actors/executor/api.ts';
 import { karpenter } from '../../actors/executor/karpenter.ts';
 import { releasePool } from '../../actors/executor/release.ts';
-import { GROUP_PREFIX } from '../../protocol/names.ts';
 import { leftovers } from './checks/finished.ts';
+import { namedInEbb } from './cluster/pools.ts';
 import { Process } from './fleet/process.ts';
 
 /** Longer than a call that was sent takes to land. */
@@ -14,7 +14,7 @@ export async function release(simulation) {
   const process = new Process('release', 'release', simulation.clock);
   const [{ clock }, kube] = [process, fleet.api.clientOf(process)];
   const hands = { kube, clock, provider: karpenter(kube), editNode: nodeEditor(kube) };
-  const pool = store.find('groups', 'default') ? `${GROUP_PREFIX}default` : 'default';
+  const pool = namedInEbb(store, 'default');
   const job = {
     hands,
     pool,

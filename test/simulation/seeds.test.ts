@@ -12,6 +12,10 @@ test('a sample of seeds breaks no guarantee', async () => {
   assert.ok(removed > 40, 'a fleet that does nothing breaks no guarantee either');
 });
 
+test('seeds that once broke a guarantee hold', async () => {
+  for (const seed of [5434, 5535, 5941, 6620]) assert.equal((await runSeed(seed)).violation, undefined, `seed ${seed}`);
+});
+
 test('a seed replays exactly, whatever ran before it', async () => {
   const traces = [];
   for (const seed of [31, 32, 33, 33, 32, 31]) traces.push((await runSeed(seed)).simulation.trace);

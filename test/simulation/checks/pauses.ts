@@ -1,12 +1,13 @@
 // Once a pause can be known of, ebb only undoes.
 import { MARK_TAINT } from '../../../protocol/names.ts';
+import { namedInEbb } from '../cluster/pools.ts';
 import { claimOf, CLAIMS, commandOf, isDraining, nameOf, poolOf, recordOf, taintsOf } from '../cluster/read.ts';
 
 const isMarked = (node) => taintsOf(node).some(({ key }) => key === MARK_TAINT);
 
 export function pausesOf(store, pool) {
   const { active = [] } = JSON.parse(store.find('configmaps', 'kube-ebb')?.data.pauses ?? '{}');
-  return active.filter((pause) => !('only' in pause) && (pause.pool ?? pool) === pool);
+  return active.filter((pause) => !('only' in pause) && [undefined, namedInEbb(store, pool)].includes(pause.pool));
 }
 
 /** What a write starts or carries on, and in which object's pool. */

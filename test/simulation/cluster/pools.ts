@@ -1,4 +1,5 @@
 // What a NodePool, a Provisioner or a group of plain nodes says. A `Group` stands for one in ebb's configuration.
+import { GROUP_PREFIX } from '../../../protocol/names.ts';
 import { ADOPTED, CARRIED, PROVISIONER_HASH } from '../../../protocol/names.ts';
 import { holds, poolOf } from './read.ts';
 
@@ -30,3 +31,6 @@ export function deadlineOf(store, claim) {
   const seconds = parseInt(claim.spec.expireAfter) || carried(poolFor(store, claim)).ttlSecondsUntilExpired;
   return Date.parse(claim.metadata.creationTimestamp) + (1000 * seconds || Infinity);
 }
+
+/** As ebb and its users name it. */
+export const namedInEbb = (store, pool) => (pool && store.find('groups', pool) ? GROUP_PREFIX + pool : pool);
