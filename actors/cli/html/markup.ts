@@ -23,3 +23,7 @@ export const html = (parts: TemplateStringsArray, ...values: Value[]) =>
 /** For the page's script to read. With no `<`, nothing in it can end the element. */
 export const dataElement = (id: string, data: unknown) =>
   new Markup(`<script type="application/json" id="${id}">${JSON.stringify(data).replaceAll('<', '\\u003c')}</script>`);
+
+/** Advice is written for the terminal, with its commands and settings between backticks. */
+export const withCode = (text: string) =>
+  text.split('`').map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));

@@ -7,7 +7,7 @@ import { requestedShare } from '../report/nodes.ts';
 import type { PlanReport } from '../report/plan.ts';
 import { AGED_DUMP, INCOMPLETE_DUMP, priceDoubt, type Summary } from '../report/summary.ts';
 import { aMonth, lapse, money, percent, perMonth, sum } from '../report/words.ts';
-import { html, type Markup } from './markup.ts';
+import { html, withCode, type Markup } from './markup.ts';
 import { FATES } from './picture.ts';
 
 export function figures(report: PlanReport, { removals, launches, evictions }: Summary): Markup {
@@ -94,7 +94,7 @@ export function blockers({ blockers: groups, prices }: PlanReport): Markup {
         <div>
           <h3>${ADVICE[code].title}</h3>
           <p class="note">${example.node}: ${example.message}</p>
-          <p><b>Fix:</b> ${fix!}</p>
+          <p><b>Fix:</b> ${withCode(fix!)}</p>
         </div>
         <button type="button" data-cause="${ADVICE[code].title}">Show ${plural(nodes, 'node')}</button>
       </li>`,

@@ -9,7 +9,7 @@ export function windowNotes({ windows }: PlanReport): string[] {
   for (const { pool, reasons, open, changesAt } of windows) {
     const change = changesAt ? `${open ? 'closes' : 'opens'} at ${changesAt}` : `stays ${open ? 'open' : 'closed'}`;
     const says = `The window for ${reasons.join(', ')} ${change}`;
-    pools.set(says, [...(pools.get(says) ?? []), pool ?? 'no pool']);
+    pools.set(says, [...(pools.get(says) ?? []), pool ? `pool ${pool}` : 'no pool']);
   }
   return [...pools].map(([says, names]) => `${says} (${listOf(names, 3)}).`);
 }
@@ -28,6 +28,8 @@ export function controlLines(report: PlanReport, detail: boolean): Line[] {
   return [
     ...windowNotes(report).map((note) => [note]),
     ...(pods.length > 0 ? [headline] : []),
-    ...(detail ? notes.map((note) => [`  ${note}`]) : notes.slice(0, 1).map((note) => [dim('  '), elastic(note)])),
+    ...(detail
+      ? notes.map((note) => [`  ${note}`])
+      : notes.slice(0, 1).map((note) => [dim(notes.length > 1 ? '  Such as ' : '  '), elastic(note)])),
   ];
 }

@@ -17,7 +17,9 @@ export function clusterColumns(period: Period): Column<Heard>[] {
     return saving > 0 ? green(money(saving, inventory)) : '';
   };
   const cost = ({ status: { inventory } }: Heard) =>
-    inventory ? `${inventory.estimated ? '~' : ''}${money(perMonth(inventory.cost), inventory)}` : '';
+    inventory
+      ? `${inventory.estimated && inventory.cost !== null ? '~' : ''}${money(perMonth(inventory.cost), inventory)}`
+      : '';
   return [
     { title: 'CLUSTER', cell: ({ status }) => shortName(status.cluster) },
     { title: 'NODES', right: true, cell: ({ status }) => count(status.inventory?.nodes) },

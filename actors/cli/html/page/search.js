@@ -43,7 +43,7 @@ function row(/** @type {Story} */ { name, type, cost, fate, cause, why, fix, fac
     'details',
     '',
     summary,
-    ...(fix ? [element('p', '', element('b', '', 'Fix: '), fix)] : []),
+    ...(fix ? [element('p', '', element('b', '', 'Fix: '), fix.replaceAll('`', ''))] : []),
     ...facts.map((fact) => element('p', 'note', fact)),
     element('ul', '', ...pods.map((pod) => element('li', '', pod))),
   );
