@@ -10,12 +10,8 @@ import { hasStatus, unlessMissing, type KubeClient } from '../kubernetes/client.
 import { listAll } from '../kubernetes/list.ts';
 
 const NODES = { apiVersion: 'v1', plural: 'nodes' };
-const PODS = { apiVersion: 'v1', plural: 'pods' };
+export const PODS = { apiVersion: 'v1', plural: 'pods' };
 const CONFLICT_ATTEMPTS = 8;
-const [CACHE_CATCHES_UP_MS, MOST_CACHE_TRIES] = [750, 20];
-const listingInFull = new WeakSet<KubeClient>();
-/** Listing it costs nothing and tells the present resource version. */
-const UNUSED_NAMESPACE = 'kube-ebb-unused';
 
 type Facts = { Node: NodeFact; Pod: PodFact } & Record<'NodeClaim' | 'Machine', ClaimFact> &
   Record<'NodePool' | 'Provisioner', PoolFact>;
@@ -105,36 +101,6 @@ export const nodeEditor =
 
 export const listNodes = async (kube: KubeClient) =>
   (await listAll(kube, NODES, (node) => factOf('Node', node)!)).items;
-
-/**
- * As of now. Before Kubernetes 1.31, or on an old etcd, a plain list reads every pod in the cluster to find one node's.
- * The server's cache has an index, so it is asked first, for a version no older than the present one.
- */
-export async function podsOn(kube: KubeClient, node: string): Promise<PodFact[]> {
-  const fieldSelector = `spec.nodeName=${node}`;
-  const factsOf = (pods: unknown[]) => pods.flatMap((pod) => factOf('Pod', pod) ?? []);
-  const { resourceVersion: notOlderThan } = await listAll(kube, { ...PODS, namespace: UNUSED_NAMESPACE }, () => {});
-  const fromCache = async () => {
-    try {
-      for await (const { items } of kube.list(PODS, { fieldSelector, notOlderThan, timeoutMs: CACHE_CATCHES_UP_MS }))
-        return factsOf(items);
-    } catch {
-      // The cache learns of the present version only from a change to some pod.
-    }
-    return undefined;
-  };
-  for (let tries = 1; ; tries++) {
-    const cached = await fromCache();
-    if (cached) return cached;
-    // Many full lists at once would slow the server further, so one goes at a time while the others ask the cache again.
-    if (listingInFull.has(kube) && tries < MOST_CACHE_TRIES) continue;
-    listingInFull.add(kube);
-    const { items } = await listAll(kube, { ...PODS, fieldSelector }, (pod) => pod).finally(() =>
-      listingInFull.delete(kube),
-    );
-    return factsOf(items);
-  }
-}
 
 /** Terminating pods count: a node outlives them. */
 export const holdsNode = (pod: PodFact) => pod.shape.role === 'workload';

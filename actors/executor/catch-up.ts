@@ -1,6 +1,7 @@
 // A successor's watches may lag behind what its predecessor did. Until they catch up, its budgets would be wrong.
 import { needsEviction } from '../../workers/rules/vetoes.ts';
-import { hasBegun, isTouched, listNodes, ownPart, podsOn } from './api.ts';
+import { hasBegun, isTouched, listNodes, ownPart } from './api.ts';
+import { podsOn } from './pods-on.ts';
 import { loadMemory } from './memory.ts';
 import type { Term } from './term.ts';
 

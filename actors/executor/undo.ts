@@ -9,12 +9,12 @@ import {
   holdsNode,
   isTouched,
   listNodes,
-  podsOn,
   recordOf,
   retryConflicts,
   UNTOUCHED,
   type EditNode,
 } from './api.ts';
+import { podsOn } from './pods-on.ts';
 import { inParallel, WIDTH } from './jobs.ts';
 import { SETTLE_MS } from './limits.ts';
 import { remember, saveMemory } from './memory.ts';
