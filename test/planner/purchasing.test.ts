@@ -133,6 +133,21 @@ test('an offering that was sold out is passed over until its time is up', async 
   assert.deepEqual([await at(NOW), await at(NOW + 1000)], ['medium', 'small']);
 });
 
+test('a drifted node that was given back for want of room counts on no gap again', async () => {
+  const launchesAfter = async (message) => {
+    const state = stateOf(
+      [pool(), machine('a', { drifted: true }), machine('b'), workload('web', ['a', 'b'])],
+      CATALOG,
+    );
+    const givenBack = { [state.tables.nodes.get('a').uid]: { until: NOW - 1, failures: 1, message } };
+    state.apply({ table: 'memory', key: ONLY, fact: { ...EMPTY_MEMORY, givenBack } });
+    const { commands } = await asking(state).task('replace', { nodes: ['a'], reason: 'drifted' });
+    return commands[0].launch.length;
+  };
+  assert.equal(await launchesAfter('default/web-0 fits no other node: it needs 1000m of cpu (1 node)'), 1);
+  assert.equal(await launchesAfter('ebb is stopping'), 0);
+});
+
 test('removing reserved capacity is no saving', async () => {
   const plan = await planned([pool(), machine('a', { capacityType: 'reserved' })]);
   assert.equal(plan.why('a').code, 'prepaid');

@@ -4,6 +4,7 @@ import { mustGo } from '../rules/reasons.ts';
 import { floorMissed, hasFloor, isReplaceable, spendingLimit } from '../rules/saving.ts';
 import type { Chooser } from '../simulator/hints.ts';
 import type { Landing } from '../simulator/place.ts';
+import { tellsOfNoRoom } from '../simulator/refusals.ts';
 import { drain, follows, whyStuck } from '../world/drain.ts';
 import type { Purchase } from '../world/purchases.ts';
 import { review } from '../world/review.ts';
@@ -33,10 +34,19 @@ export function remove(shop: Shop, candidate: Candidate, choose: Chooser, terms:
 function attempt(shop: Shop, { host, reason }: Candidate, choose: Chooser, terms: Terms) {
   const { cluster } = shop.world;
   const [start, objectionTo] = [cluster.checkpoint(), review(shop.world, host, reason)];
-  const removal = rehouse(shop, host, choose, terms);
+  const removal = (mustGo(reason) && rehouseApart(shop, host, terms)) || rehouse(shop, host, choose, terms);
   const objection = removal && objectionTo(removal.landed);
   if (objection) cluster.rollback(start);
   return objection ?? removal;
+}
+
+/** The gaps that a node's pods were counting on have failed them once, so this time new nodes hold them all. */
+function rehouseApart(shop: Shop, host: Host, { buying }: Terms): Removal | undefined {
+  const { state, cluster, scheduler } = shop.world;
+  if (!buying || !tellsOfNoRoom(state.memory.givenBack[host.machine!.node!.uid]?.message)) return undefined;
+  const firstNew = cluster.nodes.length;
+  const onNew: Chooser = ({ cls }) => scheduler.best(cls, scheduler.feasible(cls, cluster.nodes.slice(firstNew)));
+  return rehouse(shop, host, onNew, { buying });
 }
 
 function rehouse(shop: Shop, host: Host, choose: Chooser, { buying, overdue }: Terms): Removal | undefined {

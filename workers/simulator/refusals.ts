@@ -7,6 +7,10 @@ import type { Scheduler } from './scheduler.ts';
 import { volumesOf } from './volumes.ts';
 
 const MOST_CAUSES_NAMED = 3;
+const NO_FIT = 'fits no other node';
+
+/** Of a message that was stored, as that of a give-back is. */
+export const tellsOfNoRoom = (message: string | undefined) => message?.includes(NO_FIT) === true;
 
 /** The filters that stop a class on some nodes, with how many each stops; the last one reached comes first. */
 export function refusalsOf(
@@ -54,7 +58,7 @@ export function whyNoRoom(scheduler: Scheduler, pod: SimPod): Blocker {
     .map(({ rule, nodes }) => `${rule} (${nodes} ${nodes === 1 ? 'node' : 'nodes'})`);
   return {
     code: closest.code,
-    message: `${pod.key} fits no other node: ${causes.join('; ')}`,
+    message: `${pod.key} ${NO_FIT}: ${causes.join('; ')}`,
     pod: pod.key,
     ...(closest.object && { object: closest.object }),
   };
