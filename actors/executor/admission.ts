@@ -99,20 +99,22 @@ export class Admission {
     const record: CommandRecord = { version: 1, id, reason: command.reason, phase: 'waiting', since, launch };
     const names = command.remove.map(({ name }) => name);
     if (launch.length > 0 && !mustGo(command.reason)) record.paidBy = names;
-    for (const name of names) progressAt.set(view.machine(name)?.poolName, view.now);
+    const pools = [...new Set(names.map((name) => view.machine(name)?.poolName))];
+    for (const pool of pools) progressAt.set(pool, view.now);
+    const isPaused = () => pools.some((pool) => this.#term.isPaused(pool, command.reason));
     if (launch.length > 0) {
       this.#launched = { from: proposal };
       this.#commandsWriting++;
     }
     jobs.run(`command/${id}`, () =>
       unseen
-        .intend(names, record, () => this.#write(command, record))
+        .intend(names, record, () => this.#write(command, record, isPaused))
         .finally(() => launch.length > 0 && this.#commandsWriting--),
     );
   }
 
   /** Records first, so that no machine is ever bought for a command that a successor would not find. */
-  async #write(command: Command, record: CommandRecord): Promise<void> {
+  async #write(command: Command, record: CommandRecord, isPaused: () => boolean): Promise<void> {
     const { io, unseen } = this.#term;
     const orders: Order[] = [];
     for (const prepared of await Promise.all(command.launch.map((one) => io.provider.prepare(one, record.id)))) {
@@ -124,12 +126,14 @@ export class Admission {
     await inParallel([...command.remove.entries()], WIDTH, async ([turn, { name, uid }]) => {
       const own = { ...record, since: record.since + turn };
       const written = await unseen.editNode(name, (node) =>
-        node.uid === uid && !node.record && !node.deleting && !node.optOut ? { record: own, marked: true } : undefined,
+        node.uid === uid && !node.record && !node.deleting && !node.optOut && !isPaused()
+          ? { record: own, marked: true }
+          : undefined,
       );
       if (recordOf(written)?.id !== record.id) changed = name;
     });
-    if (changed !== undefined) {
-      this.#drop(command, `${changed} changed while its command was being recorded`);
+    if (changed !== undefined || isPaused()) {
+      if (!isPaused()) this.#drop(command, `${changed} changed while its command was being recorded`);
       return inParallel(command.remove, WIDTH, ({ name }) =>
         unseen.editNode(name, (node) => (recordOf(node)?.id === record.id ? UNTOUCHED : undefined)),
       );

@@ -65,9 +65,10 @@ export class Marks {
         continue;
       lanes--;
       const edit = { marked, closed: closed ?? null, ...(stray && { drained: false }) };
+      const isPaused = () => marked && !held.has(machine) && reason && this.#term.isPaused(machine.poolName, reason);
       jobs.run(`mark/${name}`, () =>
         unseen.editNode(name, (found) =>
-          found.uid === node.uid && !found.record && !found.deleting ? edit : undefined,
+          found.uid === node.uid && !found.record && !found.deleting && !isPaused() ? edit : undefined,
         ),
       );
     }

@@ -101,7 +101,7 @@ export class Removals {
   }
 
   /** One write sets the phase and the taint. The place is held from before it is sent. */
-  advance({ name, record: from }: Removal, phase: 'draining' | 'deleting'): Promise<void> {
+  advance({ name, poolName, record: from }: Removal, phase: 'draining' | 'deleting'): Promise<void> {
     const { io, unseen } = this.#term;
     const record: CommandRecord = { ...from, phase, since: io.clock.now() };
     if (phase === 'draining') this.#tainted.add(name);
@@ -109,7 +109,8 @@ export class Removals {
       const written = await unseen.editNode(name, (node) => {
         const found = recordOf(node);
         const unchanged = found?.id === from.id && found.phase === from.phase && !node.deleting;
-        return unchanged && (phase === 'draining' || isDrained(node)) ? { record, drained: true } : undefined;
+        const mayGoOn = phase === 'draining' ? !this.#term.isPaused(poolName, from.reason) : isDrained(node);
+        return unchanged && mayGoOn ? { record, drained: true } : undefined;
       });
       if (recordOf(written)?.phase === phase) io.reporter.phase(name, record, phase);
     });

@@ -1,4 +1,6 @@
 // What the parts of the executor share for as long as it holds the Lease and trusts its replica.
+import type { Reason } from '../../protocol/command.ts';
+import { pauseVeto } from '../../protocol/pause.ts';
 import type { Pool } from '../../workers/pool.ts';
 import type { Tasks } from '../../workers/tasks.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
@@ -80,6 +82,11 @@ export class Term {
   get stamp(): string {
     const { replica, clock } = this.io;
     return [replica.epoch, replica.revision, this.unseen.version, Math.floor(clock.now() / ASK_ANYWAY_MS)].join();
+  }
+
+  /** For the moment of a write, which may have waited behind a call that was never answered. */
+  isPaused(pool: string | undefined, reason: Reason): boolean {
+    return pauseVeto(this.pauses.over(this.io.replica.state.pauses), pool, reason) !== undefined;
   }
 
   view(): View {

@@ -13,7 +13,8 @@ test('a sample of seeds breaks no guarantee', async () => {
 });
 
 test('seeds that once broke a guarantee hold', async () => {
-  for (const seed of [5434, 5535, 5941, 6620]) assert.equal((await runSeed(seed)).violation, undefined, `seed ${seed}`);
+  for (const seed of [2086, 3636, 5434, 5535, 5941, 6620, 7208])
+    assert.equal((await runSeed(seed)).violation, undefined, `seed ${seed}`);
 });
 
 test('a seed replays exactly, whatever ran before it', async () => {

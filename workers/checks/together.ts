@@ -20,6 +20,7 @@ function seatsTaken({ successor }: PodClass, other: PodClass): number {
 export class Together {
   readonly #world: World;
   readonly #members: Member[] = [];
+  readonly #placeless = new Set<PodClass>();
 
   constructor(world: World) {
     this.#world = world;
@@ -51,6 +52,7 @@ export class Together {
   include(cls: PodClass): void {
     const member = this.#measure(cls);
     if (member.nodes > 0) this.#add(member);
+    else this.#placeless.add(cls);
   }
 
   #add(member: Member): void {
@@ -65,6 +67,8 @@ export class Together {
   admit(cls: PodClass): boolean {
     const others = this.#members;
     if (others.length >= MOST_UNBOUND || others.some((other) => this.#interact(cls, other.cls))) return false;
+    // A pending pod that this one was in the way of is ahead of its successor in the scheduler's queue.
+    for (const other of this.#placeless) if (this.#interact(cls, other) && this.#measure(other).nodes > 0) return false;
     const member = this.#measure(cls);
     // Each other pod can spoil one node at most, and only so many seats on it.
     const isSure = ({ nodes, seats }: Member, lost: number) => nodes > others.length || seats > lost;

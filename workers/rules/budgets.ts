@@ -34,9 +34,10 @@ export class Places {
     [this.#now, this.#isEmpty] = [now, isEmpty];
     const unused = new Set(unusedReplacements(machines));
     for (const machine of machines) {
-      if (!machine.initialized || unused.has(machine)) continue;
+      if (!machine.initialized) continue;
       const ledger = this.#ledgerOf(machine);
-      if (!machine.claim?.terminating) ledger.size++;
+      // A launch ahead must not widen the budget, though it holds a place if it fails.
+      if (!machine.claim?.terminating && !unused.has(machine)) ledger.size++;
       if (holdsPlace(machine)) ledger.holders.add(machine);
     }
   }
