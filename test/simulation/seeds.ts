@@ -4,6 +4,9 @@ import { z } from 'zod';
 import { NOW } from '../support/objects.ts';
 import { runSeed } from './seed.ts';
 
+/** Backoffs keep a handful of nodes far below this, unless the executor is spinning. */
+const MOST_GIVEN_BACK = 100;
+
 const text = { type: 'string' };
 const { values } = parseArgs({ options: { seeds: text, from: text, seed: text } });
 const whole = z.coerce.number().int().positive();
@@ -21,16 +24,18 @@ for (let seed = from; seed < from + seeds; seed++) {
   const { simulation, violation } = await runSeed(seed);
   const { trace, clock, heard, writes } = simulation;
   if (replayed) console.log(trace.join('\n'));
-  if (violation) console.log(`seed ${seed}: ${violation}`);
+  const givenBack = heard.progress.filter(({ outcome }) => outcome === 'kept').length;
+  const fault = violation ?? (givenBack > MOST_GIVEN_BACK && `nodes were given back ${givenBack} times`);
+  if (fault) console.log(`seed ${seed}: ${fault}`);
   const count = (verb, plural) => writes.filter((one) => one.caller.verb === verb && one.plural === plural).length;
   totals.seeds++;
-  totals.failed += violation ? 1 : 0;
+  totals.failed += fault ? 1 : 0;
   totals.hours += (clock.now() - NOW) / 3_600_000;
   totals.faults += trace.filter((line) => /^[\d. ]+[!*]/.test(line)).length;
   totals.commands += heard.decision.length;
   totals.evictions += count('evict', 'pods');
   totals.removed += heard.progress.filter(({ outcome }) => outcome === 'removed').length;
-  totals.givenBack += heard.progress.filter(({ outcome }) => outcome === 'kept').length;
+  totals.givenBack += givenBack;
   if (totals.seeds % 500 === 0) console.error(`${totals.seeds} seeds so far, ${totals.failed} failed`);
 }
 const { user, system } = process.cpuUsage();
