@@ -1,6 +1,7 @@
 // ebb cannot choose where a pod lands, but it can choose which node's pods come next.
 import { CPU, MEMORY } from '../simulator/model.ts';
 import { needsRoom } from '../world/drain.ts';
+import type { Host } from '../world/world.ts';
 import type { Candidate, Problem } from './problem.ts';
 import type { Strategy } from './strategy.ts';
 import { urgencyOf } from './survivors.ts';
@@ -35,33 +36,44 @@ export function lineup(problem: Problem, doomed: readonly Candidate[], { lookahe
   const choices = Math.ceil(lookahead * Math.sqrt(doomed.length));
   const rear = rearOf(problem, doomed);
   // Expired nodes keep their order, and empty ones stay in front.
-  const leans = new Map<Candidate, number>();
+  const leans = new Map<Candidate, { lean: number; isRear: boolean; pool: Host['pool'] }>();
   for (const candidate of doomed) {
-    const pods = candidate.host.sim.pods.filter(needsRoom);
-    if (pods.length > 0 && candidate.reason !== 'expired')
-      leans.set(candidate, leanOf(demandOf(pods, world.cluster.classes.columns.length)));
+    const { sim, pool } = candidate.host;
+    const pods = sim.pods.filter(needsRoom);
+    if (pods.length === 0 || candidate.reason === 'expired') continue;
+    const lean = leanOf(demandOf(pods, world.cluster.classes.columns.length));
+    leans.set(candidate, { lean, isRear: rear.has(candidate), pool });
   }
 
   function leanOfRoom(): number {
-    const { room, list } = world.cluster.openNodes;
-    let lean = 0;
-    for (let at = 0; at < list.length; at++) {
-      if (room[2 * at]! < FULL * podCpu || room[2 * at + 1]! < FULL * podMemory) continue;
-      lean += leanOf(list[at]!.free) - (1 - thrift) * leanOf(list[at]!.allocatable);
+    const { room, size, list } = world.cluster.openNodes;
+    const leastCpu = FULL * podCpu;
+    const leastMemory = FULL * podMemory;
+    let cpu = 0;
+    let memory = 0;
+    for (let at = 0; at < 2 * list.length; at += 2) {
+      if (room[at]! < leastCpu || room[at + 1]! < leastMemory) continue;
+      cpu += room[at]! - (1 - thrift) * size[at]!;
+      memory += room[at + 1]! - (1 - thrift) * size[at + 1]!;
     }
-    return lean;
+    return leanOf([cpu, memory]);
   }
 
   function pick(queue: Candidate[], at: number): void {
     const head = queue[at]!;
     if (!leans.has(head)) return;
     const wanted = leanOfRoom();
-    let [best, leastMiss, fromRear] = [at, Infinity, true];
+    let best = at;
+    let leastMiss = Infinity;
+    let fromRear = true;
     for (let index = at; index < at + choices && queue[index]?.reason === head.reason; index++) {
-      const [candidate, isRear] = [queue[index]!, rear.has(queue[index]!)];
-      if (!leans.has(candidate) || candidate.host.pool !== head.host.pool) continue;
-      const miss = Math.abs(wanted - leans.get(candidate)!);
-      if (isRear === fromRear ? miss < leastMiss : fromRear) [best, leastMiss, fromRear] = [index, miss, isRear];
+      const other = leans.get(queue[index]!);
+      if (!other || other.pool !== head.host.pool) continue;
+      const miss = Math.abs(wanted - other.lean);
+      if (other.isRear === fromRear ? miss >= leastMiss : !fromRear) continue;
+      best = index;
+      leastMiss = miss;
+      fromRear = other.isRear;
     }
     const chosen = queue[best]!;
     queue.copyWithin(at + 1, at, best)[at] = chosen;

@@ -2,6 +2,7 @@
 import { ZONE } from '../../protocol/names.ts';
 import { requiredAlternatives, worstPrice } from '../market/alternatives.ts';
 import type { Offer } from '../market/market.ts';
+import { append } from '../rules/label-index.ts';
 import { FITS, shortColumn } from '../simulator/filters/resources.ts';
 import type { PodClass, SimPod } from '../simulator/model.ts';
 import { Purchases } from '../world/purchases.ts';
@@ -103,25 +104,38 @@ export function offersFor({ world }: Shop, pods: readonly SimPod[]): Offer[] {
     .filter((offer) => hasRoom(offer) && placement.on(offer).allowed);
 }
 
+/** `most` is the most that its claim could cost, and `holds` the worth of the pods that it would take. */
+type Bid = { offer: Offer; price: number; most: number; holds: number };
+
+/** By the weight of their pool, heaviest first. */
+function bidsFor(shop: Shop, need: Need): Iterable<Bid[]> {
+  const [{ worth, purchases }, bids] = [shop, new Map<number, Bid[]>()];
+  const allows = (offer: Offer) => purchases.headroom.allows(offer);
+  for (const offer of offersFor(shop, need.pods)) {
+    const required = allows(offer) && requiredAlternatives(offer);
+    if (!required || !required.every(allows)) continue;
+    const most = Math.max(offer.price ?? Infinity, worstPrice(required));
+    append(bids, offer.pool.weight, {
+      offer,
+      price: worth.offerPrice(offer),
+      most,
+      holds: worthHeld(shop, offer, need),
+    });
+  }
+  return bids.values();
+}
+
+/** There can be many thousands of bids, and nearly always the best will do, so they are sorted only if it does not. */
+function bestThatFits(bids: Bid[], compare: (a: Bid, b: Bid) => number, fits: (bid: Bid) => boolean): Bid | undefined {
+  const best = bids.reduce((a, b) => (compare(b, a) < 0 ? b : a));
+  return fits(best) ? best : bids.sort(compare).find(fits);
+}
+
 export function chooseOffer(shop: Shop, need: Need): Offer | undefined {
-  const { worth, purchases } = shop;
+  const { worth } = shop;
   const needed = need.pods.reduce((sum, { cls }) => sum + worth.of(cls.successor.amounts), 0);
-  const usable = offersFor(shop, need.pods).flatMap((offer) => {
-    const required = purchases.headroom.allows(offer) && requiredAlternatives(offer);
-    return required && required.every((other) => purchases.headroom.allows(other))
-      ? [
-          {
-            offer,
-            price: worth.offerPrice(offer),
-            most: worstPrice([offer, ...required]),
-            holds: worthHeld(shop, offer, need),
-          },
-        ]
-      : [];
-  });
   // As in Karpenter, a lighter pool is used only for a pod that no heavier one can take.
-  for (const weight of new Set(usable.map(({ offer }) => offer.pool.weight))) {
-    const ofWeight = usable.filter(({ offer }) => offer.pool.weight === weight);
+  for (const ofWeight of bidsFor(shop, need)) {
     const priced = ofWeight.filter(({ offer }) => offer.price !== null);
     const rivals = priced.length > 0 ? priced : ofWeight;
     const bestRate = rivals.reduce((best, { price, holds }) => Math.min(best, price / holds), Infinity);
@@ -129,18 +143,21 @@ export function chooseOffer(shop: Shop, need: Need): Offer | undefined {
       (least, { price, offer }) => Math.min(least, price / worth.of(offer.room)),
       Infinity,
     );
-    const rest = (holds: number) => Math.max(0, needed - holds) * leastRate;
-    if (!rivals.some(({ most, holds }) => need.affordable(most, holds, rest(holds)))) return undefined;
+    const affordable = rivals.filter(({ most, holds }) =>
+      need.affordable(most, holds, Math.max(0, needed - holds) * leastRate),
+    );
+    if (affordable.length === 0) return undefined;
     const crowd = need.later ? roomByZone(shop) : new Map([[need.pods[0]!.node?.labels[ZONE], -1]]);
-    const ranked = rivals
-      .map((one) => ({ ...one, waste: one.price - one.holds * bestRate * LEFTOVER_MARKUP }))
-      .sort(
-        (a, b) =>
-          a.waste - b.waste || a.price - b.price || (crowd.get(a.offer.zone) ?? 0) - (crowd.get(b.offer.zone) ?? 0),
-      );
-    const fits = takerOf(shop, need.pods[0]!);
-    if (ranked.some(({ offer }) => fits(offer)))
-      return ranked.find((one) => need.affordable(one.most, one.holds, rest(one.holds)) && fits(one.offer))?.offer;
+    const waste = ({ price, holds }: Bid) => price - holds * bestRate * LEFTOVER_MARKUP;
+    const crowdAt = ({ offer }: Bid) => crowd.get(offer.zone) ?? 0;
+    const takesPod = takerOf(shop, need.pods[0]!);
+    const fits = ({ offer }: Bid) => takesPod(offer);
+    const best = bestThatFits(
+      affordable,
+      (a, b) => waste(a) - waste(b) || a.price - b.price || crowdAt(a) - crowdAt(b),
+      fits,
+    );
+    if (best || rivals.some(fits)) return best?.offer;
   }
   return undefined;
 }

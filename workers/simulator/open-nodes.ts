@@ -7,6 +7,8 @@ import { CPU, MEMORY, type SimNode } from './model.ts';
 export class OpenNodes {
   readonly list: SimNode[] = [];
   room = new Float64Array(64);
+  /** Their allocatable CPU and memory, laid out like `room`. */
+  readonly size: number[] = [];
 
   update({ openAt, free }: SimNode): void {
     if (openAt < 0) return;
@@ -17,6 +19,8 @@ export class OpenNodes {
   #put(node: SimNode, at: number): void {
     this.list[at] = node;
     node.openAt = at;
+    this.size[2 * at] = node.allocatable[CPU]!;
+    this.size[2 * at + 1] = node.allocatable[MEMORY]!;
     this.update(node);
   }
 

@@ -48,6 +48,7 @@ export class Standing {
   /** By simulator id. */
   readonly #pods: SimPod[][] = [];
   readonly #hasRegrets: boolean;
+  readonly #hasPins: boolean;
   readonly #vetoes = new Map<Host, Blocker | undefined>();
 
   /** It judges nodes as if the pods that it `overlooks` had ended. */
@@ -62,6 +63,7 @@ export class Standing {
     for (const { sim } of hosts)
       this.#pods[sim.id] = sim.pods.filter(({ fact, terminating }) => fact && !terminating && !overlooks?.(fact));
     this.#hasRegrets = Object.keys(state.memory.cameBack).length > 0;
+    this.#hasPins = [...state.tables.workloads.values()].some(({ pinnedTo }) => pinnedTo !== undefined);
     const pdbsOf = pdbLookup(state.tables.pdbs.values());
     // While ebb is at work, its own evictions use up allowances for a moment. That paces a plan and does not change it.
     const atWork = hosts.some(({ marked, machine }) => marked || machine?.record);
@@ -121,6 +123,7 @@ export class Standing {
 
   /** Its successor would pass the scheduler by, and come back whatever the taint. */
   #pinned(pod: SimPod): Blocker | undefined {
+    if (!this.#hasPins) return undefined;
     const { owner, namespace } = pod.cls.shape;
     if (!owner || !needsRoom(pod)) return undefined;
     const node = this.#world.state.tables.workloads.get(`${owner.kind}/${namespace}/${owner.name}`)?.pinnedTo;
