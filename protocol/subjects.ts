@@ -1,5 +1,6 @@
 // Every NATS subject. Each is `ebb.v1.<cluster>.<sender>.<topic>`, so one pattern grants a role or a cluster its own.
-import { Packr } from 'msgpackr';
+// The main entry would switch on the native string reader for frames too; see cluster/frame.ts.
+import { Packr } from 'msgpackr/pack';
 import { z } from 'zod';
 import { Proposal } from './command.ts';
 import {

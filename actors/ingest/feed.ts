@@ -37,11 +37,12 @@ export class Feed {
   }
 
   #send(doubt: string | undefined, content?: { full: boolean; changes: Iterable<Change> }): void {
-    const position = { epoch: this.#epoch, revision: this.revision };
+    const [epoch, revision] = [this.#epoch, this.revision];
     this.#bus.publish(subjects.snapshot(this.#cluster), {
       cluster: this.#cluster,
-      ...position,
-      frame: content ? { full: content.full, bytes: encodeFrame({ ...position, ...content }) } : null,
+      epoch,
+      revision,
+      frame: content ? { full: content.full, bytes: encodeFrame({ epoch, revision, ...content }) } : null,
       doubt: doubt ?? null,
       sentAt: this.#clock.now(),
     });

@@ -10,6 +10,8 @@ import type { Clock } from './clock.ts';
 
 const STALE_MS = 5 * HEARTBEAT_MS;
 const ASK_AGAIN_MS = 2 * HEARTBEAT_MS;
+/** A quiet cluster of a large fleet seldom needs a worker, and its log is a third of what it takes in memory. */
+const LOG_UNUSED_MS = 20_000;
 const NOT_YET = 'the cluster has not been read yet';
 
 export type ReplicaOptions = { cluster: string; bus: Bus; clock: Clock; signal: AbortSignal };
@@ -26,6 +28,7 @@ export class Replica {
   readonly #options: ReplicaOptions;
   readonly #events = new EventEmitter().setMaxListeners(0);
   #log?: SnapshotLog;
+  #logUsedAt = -Infinity;
   #doubt: string | null = NOT_YET;
   #heardAt = -Infinity;
   #askedAt = -Infinity;
@@ -48,6 +51,7 @@ export class Replica {
 
   /** The present state, for the pool. */
   get snapshot(): SharedSnapshot {
+    this.#logUsedAt = this.#options.clock.now();
     return (this.#log ??= SnapshotLog.of(this.#options.cluster, this.state, this)).shared;
   }
 
@@ -99,9 +103,13 @@ export class Replica {
   #apply(update: SnapshotUpdate, bytes: Uint8Array): boolean {
     const frame = this.#parse(update, bytes);
     if (!frame) return false;
-    if (frame.full) [this.state, this.#log] = [new ClusterState(), new SnapshotLog(this.#options.cluster, bytes)];
-    // A log that has filled up is rebuilt when it is next needed.
-    else if (!this.#log?.append(bytes)) this.#log = undefined;
+    const { cluster, clock } = this.#options;
+    if (frame.full) {
+      [this.state, this.#log, this.#logUsedAt] = [new ClusterState(), new SnapshotLog(cluster, bytes), clock.now()];
+    } else if (clock.now() - this.#logUsedAt > LOG_UNUSED_MS || !this.#log?.append(bytes)) {
+      // It is rebuilt when it is next needed.
+      this.#log = undefined;
+    }
     for (const change of frame.changes) this.state.apply(change);
     [this.epoch, this.revision] = [frame.epoch, frame.revision];
     this.#events.emit('applied', frame);

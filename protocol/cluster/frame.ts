@@ -1,5 +1,6 @@
 // The msgpack form of a snapshot, and of the changes that follow it. Both are frames; pods travel as columns.
-import { Packr } from 'msgpackr';
+// This entry has no native string reader, whose slices would each keep the text of a whole message alive.
+import { Packr } from 'msgpackr/pack';
 import type { PodFact, TableName } from './facts.ts';
 import type { PodShape } from './scheduling.ts';
 import type { Change } from './state.ts';
@@ -89,8 +90,8 @@ export function encodeFrame({ changes, ...header }: Frame): Uint8Array {
     if (pod.optOut) optOuts.push({ pod: row, ...pod.optOut });
   });
   const wire: WireFrame = {
-    ...header,
     rows,
+    ...header,
     gonePods,
     pods,
     optOuts,

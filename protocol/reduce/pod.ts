@@ -88,7 +88,10 @@ export function reducePod(pod: Pod, shapes: ShapeTable): PodFact | undefined {
       labels: metadata.labels,
       owner,
       role,
-      spec: { ...spec, nodeName: undefined, affinity: role === 'daemon' ? withoutPin(spec.affinity) : spec.affinity },
+      spec: Object.assign({}, spec, {
+        nodeName: undefined,
+        affinity: role === 'daemon' ? withoutPin(spec.affinity) : spec.affinity,
+      }),
       granted: grantedTo(pod),
       disposable: disposableVolumesOf(pod),
       wishes: wishesOf(pod),

@@ -21,7 +21,7 @@ export type ShapeSource = {
 
 const tolerationsOf = (spec: PodSpec): Toleration[] =>
   canonicalTolerations(
-    (spec.tolerations ?? []).map(({ tolerationSeconds, ...rest }) => ({ ...rest, seconds: tolerationSeconds })),
+    (spec.tolerations ?? []).map(({ tolerationSeconds, ...rest }) => ({ seconds: tolerationSeconds, ...rest })),
   );
 
 /** An init container that has exited holds no port. On the host's network, every port is a host port. */
@@ -57,9 +57,10 @@ export function shapeOf({ namespace, owner, role, spec, granted, disposable = []
   const volumes = spec.volumes ?? [];
   const atRisk =
     disposable === 'all' ? [] : volumes.filter((volume) => isLocal(volume) && !disposable.includes(volume.name));
+  // A literal that opens with a spread and adds keys gets a hidden class of its own, which is larger than the shape.
   return {
-    ...sizeOf(spec, granted),
     namespace,
+    ...sizeOf(spec, granted),
     labels,
     owner,
     role,

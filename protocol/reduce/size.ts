@@ -29,7 +29,7 @@ const SCORED_IF_MISSING = millisOf({ cpu: '100m', memory: '200Mi' });
 export const isSidecar = (initContainer: Container) => initContainer.restartPolicy === 'Always';
 
 /** The API server fills in missing requests from limits on a pod, but not on a template. */
-const declared = ({ resources }: Container) => millisOf({ ...resources?.limits, ...resources?.requests });
+const declared = ({ resources }: Container) => millisOf(Object.assign({}, resources?.limits, resources?.requests));
 
 function held(container: Container, granted: Granted | undefined): Millis {
   const status = granted?.containers.find(({ name }) => name === container.name);

@@ -53,8 +53,8 @@ export function reduceWorkload(kind: string, workload: Workload, shapes: ShapeTa
   const labels = spec.template.metadata?.labels;
   const pod = spec.template.spec;
   return {
-    ...self,
     namespace,
+    ...self,
     owner: controllerOf(metadata.ownerReferences, namespace),
     replicas: kind === 'Job' || kind === 'DaemonSet' ? undefined : (spec.replicas ?? 1),
     // Older APIs took a missing selector from the template.

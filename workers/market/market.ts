@@ -256,13 +256,9 @@ export class Market {
   #offer(pool: PoolFact, sized: Sized, terms: Terms): Offer {
     const { classes, placements } = this.#cluster;
     const zonal = terms.zone === null ? {} : this.#lessons.labelsIn(terms.zone);
-    const labels = {
-      ...sized.labels,
-      ...zonal,
-      ...pool.labels,
-      ...terms.chosenLabels,
+    const labels = Object.assign({}, sized.labels, zonal, pool.labels, terms.chosenLabels, {
       [CAPACITY_TYPE]: terms.capacityType,
-    };
+    });
     const { taints } = pool;
     const site = { name: '', labels, taints, kind: placements.kindOf({ labels, taints }) };
     const [daemons, room] = [this.#daemons(site), classes.toColumns(sized.allocatable)];
