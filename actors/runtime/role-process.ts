@@ -5,6 +5,7 @@ import { CLEAN_UP_MS, REPORT_EVERY_MS, type Assignment } from './assignment.ts';
 import { connectBus } from './bus.ts';
 import { systemClock as clock } from './clock.ts';
 import { Clusters, INSTANCE } from './clusters.ts';
+import { fitHeapTo } from './footprint.ts';
 import { createLog, warnOfRefusals } from './log.ts';
 import { ROLES } from './roles.ts';
 
@@ -30,6 +31,7 @@ if (!process.connected) process.exit(1);
 const assignment = {} as Assignment;
 const updates = new EventEmitter().setMaxListeners(0);
 process.on('message', (change) => updates.emit('update', Object.assign(assignment, change)));
+updates.on('update', () => fitHeapTo(assignment.clusters.size));
 await once(updates, 'update');
 const { role } = assignment;
 const log = createLog(assignment.log).child({ role });

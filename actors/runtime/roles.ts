@@ -5,10 +5,9 @@ import type { Role } from '../../protocol/events.ts';
 import type { Connection } from '../kubernetes/client.ts';
 import type { Assignment } from './assignment.ts';
 import type { Actor, ActorOptions } from './clusters.ts';
+import { CROWD } from './footprint.ts';
 import { inTurn } from './in-turn.ts';
 import { scoped } from './scope.ts';
-
-const CROWD = 10;
 
 /** `updates` emits `update` each time the supervisor has changed the assignment. */
 export const ROLES: Record<Role, (assignment: Assignment, updates: EventEmitter) => Promise<Actor>> = {
