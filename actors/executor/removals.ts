@@ -220,6 +220,6 @@ export class Removals {
     const hands = { kube: io.kube, editNode: unseen.editNode };
     for (const pod of await giveBack(hands, name, (found) => recordOf(found)?.id === record.id))
       this.#term.evictions.refused(pod);
-    io.reporter.outcome(name, record, 'kept', why);
+    if (!unseen.latest(node).deleting) io.reporter.outcome(name, record, 'kept', why);
   }
 }

@@ -62,7 +62,7 @@ export class Term {
     const { clock, log, kube, provider, replica, signal, wake } = (this.io = io);
     this.beganAt = clock.now();
     this.jobs = new Jobs({ clock, log, signal, onEnd: wake });
-    this.unseen = new Unseen(clock, nodeEditor(kube), provider);
+    this.unseen = new Unseen(clock, nodeEditor(kube), provider, (name) => replica.state.tables.nodes.get(name));
     this.pauses = new PauseReader(io);
     this.pods = new PodIndex(replica.state);
     const stop = replica.onApplied(({ full, changes }) => {

@@ -8,6 +8,7 @@ import { PATIENCE } from './limits.ts';
 import type { Provider } from './provider.ts';
 
 type Known<Fact> = { fact: Fact; at: number };
+type Shown = (name: string) => NodeFact | undefined;
 
 export class Unseen {
   /** Changes whenever anything here does. */
@@ -23,16 +24,18 @@ export class Unseen {
   readonly #clock: Clock;
   readonly #edit: EditNode;
   readonly #provider: Provider;
+  readonly #shown: Shown;
 
-  constructor(clock: Clock, edit: EditNode, provider: Provider) {
-    [this.#clock, this.#edit, this.#provider] = [clock, edit, provider];
+  constructor(clock: Clock, edit: EditNode, provider: Provider, shown: Shown) {
+    [this.#clock, this.#edit, this.#provider, this.#shown] = [clock, edit, provider, shown];
   }
 
   /** Calls on one node take turns, so that an older answer never replaces a newer one. */
   readonly editNode: EditNode = (name, decide) => {
     const edit = async () => {
+      const shown = this.#shown(name);
       const fact = await this.#edit(name, decide);
-      const known = fact ?? this.#nodes.get(name)?.fact;
+      const known = fact ?? this.#nodes.get(name)?.fact ?? shown;
       if (known) this.#nodes.set(name, { fact: fact ?? { ...known, deleting: true }, at: this.#clock.now() });
       this.version++;
       return fact;
@@ -83,7 +86,8 @@ export class Unseen {
   prune({ tables: { nodes, claims } }: ClusterState): void {
     for (const [name, { fact }] of this.#nodes) {
       const shown = nodes.get(name);
-      if (shown?.uid !== fact.uid || ownPart(shown) === ownPart(fact)) this.#nodes.delete(name);
+      const isShown = shown && ownPart(shown) === ownPart(fact) && (shown.deleting || !fact.deleting);
+      if (shown?.uid !== fact.uid || isShown) this.#nodes.delete(name);
     }
     for (const [name, { fact }] of this.claims) if (claims.get(name)?.uid === fact.uid) this.claims.delete(name);
     for (const [name, uid] of this.#terminated) {

@@ -9,7 +9,7 @@ export const SEEDED = { seed: 20260108, numRuns: 300 };
 export const MINUTE = 60_000;
 
 export function viewOf(state, { now = NOW, memory = EMPTY_MEMORY } = {}) {
-  const unseen = new Unseen({ now: () => now }, undefined, undefined);
+  const unseen = new Unseen({ now: () => now }, undefined, undefined, () => undefined);
   return new View({
     state,
     pods: new PodIndex(state),

@@ -17,6 +17,14 @@ test('seeds that once broke a guarantee hold', async () => {
     assert.equal((await runSeed(seed)).violation, undefined, `seed ${seed}`);
 });
 
+test('a node that has gone while its watch lags is not reported as kept', async () => {
+  const { simulation } = await runSeed(7593);
+  assert.deepEqual(
+    simulation.heard.progress.flatMap(({ outcome }) => outcome ?? []),
+    ['removed'],
+  );
+});
+
 test('a seed replays exactly, whatever ran before it', async () => {
   const traces = [];
   for (const seed of [31, 32, 33, 33, 32, 31]) traces.push((await runSeed(seed)).simulation.trace);
