@@ -4,7 +4,7 @@ const executor = (file, ...change) => edit(`actors/executor/${file}`, ...change)
 const worker = (file, ...change) => edit(`workers/${file}`, ...change);
 
 export const SAFEGUARDS = {
-  '1 only adopted, fenced pools': [worker('rules/vetoes', '«!(pool.adopted && pool.fenced)»', 'false')],
+  '1 only adopted, fenced pools': [worker('rules/vetoes', '«(pool.adopted && pool.fenced)» ||', 'true')],
   '1 a dry run writes nothing': [executor('index', 'if («dryRun») {', 'false')],
   '2 replacements are Ready first': [executor('replacements', "«all.includes('booting')»", 'false')],
   '2 the simulator chooses the evictions': [
@@ -41,7 +41,7 @@ export const SAFEGUARDS = {
     executor('pacing', 'const owed = «pace.owed(workload)»', '0'),
   ],
   '4 a give-back is noted first': [executor('removals', "if («record.phase !== 'waiting'») await", 'false')],
-  '4 a stop notes what it gives back': [executor('undo', '«begun.length === 0»', 'true')],
+  '4 a stop notes what it gives back': [executor('undo', 'if («begun.length === 0») return;', 'true')],
   '5 launches save a tenth': [
     worker('rules/saving', '«(removed * 9) / 10»', 'removed'),
     worker('rules/saving', '«100 - percent»', '100'),
