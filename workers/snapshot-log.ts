@@ -56,8 +56,7 @@ export class SnapshotReader {
     if (log !== this.#log || length < this.#read) [this.state, this.#log, this.#read] = [new ClusterState(), log, 0];
     while (this.#read < length) {
       const size = new DataView(buffer).getUint32(this.#read);
-      // msgpackr reads strings three times faster from memory that is not shared.
-      const bytes = Buffer.from(new Uint8Array(buffer, this.#read + LENGTH_BYTES, size));
+      const bytes = Buffer.from(buffer, this.#read + LENGTH_BYTES, size);
       for (const change of decodeFrame(bytes).changes) this.state.apply(change);
       this.#read += LENGTH_BYTES + size;
     }

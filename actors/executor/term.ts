@@ -1,6 +1,6 @@
 // What the parts of the executor share for as long as it holds the Lease and trusts its replica.
 import type { Reason } from '../../protocol/command.ts';
-import { pauseVeto } from '../../protocol/pause.ts';
+import { pauseOn } from '../../protocol/pause.ts';
 import type { Pool } from '../../workers/pool.ts';
 import type { Tasks } from '../../workers/tasks.ts';
 import type { KubeClient } from '../kubernetes/client.ts';
@@ -86,7 +86,7 @@ export class Term {
 
   /** For the moment of a write, which may have waited behind a call that was never answered. */
   isPaused(pool: string | undefined, reason: Reason): boolean {
-    return pauseVeto(this.pauses.over(this.io.replica.state.pauses), pool, reason) !== undefined;
+    return pauseOn(this.pauses.over(this.io.replica.state.pauses), pool, reason) !== undefined;
   }
 
   view(): View {

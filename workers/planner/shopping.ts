@@ -114,11 +114,10 @@ function bidsFor(shop: Shop, need: Need): Iterable<Bid[]> {
   for (const offer of offersFor(shop, need.pods)) {
     const required = allows(offer) && requiredAlternatives(offer);
     if (!required || !required.every(allows)) continue;
-    const most = Math.max(offer.price ?? Infinity, worstPrice(required));
     append(bids, offer.pool.weight, {
       offer,
       price: worth.offerPrice(offer),
-      most,
+      most: worstPrice([offer, ...required]),
       holds: worthHeld(shop, offer, need),
     });
   }
