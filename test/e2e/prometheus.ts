@@ -28,7 +28,14 @@ export async function startPrometheus(scope, target) {
   return { query, stop: () => scope.kill(child) };
 }
 
-const VARIABLES = { $cluster: '.+', $__range: '10m', $__interval: '2s' };
+/** Grafana's rate interval is a step and one scrape, so that no rise falls between two windows. */
+const VARIABLES = {
+  $cluster: '.+',
+  $__range: '10m',
+  $__interval: '2s',
+  $__interval_ms: '2000',
+  $__rate_interval: '2250ms',
+};
 
 export function dashboardQueries() {
   const { panels } = JSON.parse(readFileSync(join(CHART, 'monitoring/dashboard.json'), 'utf8'));
